@@ -16,6 +16,7 @@ from pyspark.sql import SparkSession
 import mpec
 from mpec.inputs.matrix_file import read_matrix
 from mpec.inputs.quantities import parse_size
+from mpec.inputs.reading import DETECTED, Reading
 from mpec.operands.encoding import describe_local, java_matrix
 
 _MLLIB_BLOCK = 1024
@@ -25,10 +26,16 @@ _RUNS = 2
 
 
 class Demo:
-    def __init__(self, file: str | None, right_file: str | None) -> None:
+    def __init__(
+        self,
+        file: str | None,
+        right_file: str | None,
+        reading: Reading = DETECTED,
+        right_reading: Reading = DETECTED,
+    ) -> None:
         self._source = file or f"{_PATCH_SIDE}x{_PATCH_SIDE} colour patches of a photograph"
-        self._matrix = image_patches() if file is None else read_matrix(file)
-        self._right = None if right_file is None else read_matrix(right_file)
+        self._matrix = image_patches() if file is None else read_matrix(file, reading)
+        self._right = None if right_file is None else read_matrix(right_file, right_reading)
         self._shape, _ = describe_local(self._matrix)
 
     def run(self, memory: str, say: Callable[[str], None]) -> dict[str, Any]:

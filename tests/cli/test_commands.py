@@ -66,3 +66,12 @@ def test_a_missing_jar_is_named(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("mpec.jvm.installation._JARS", tmp_path)
     assert main(["jar"]) == 2
     assert "jar is missing" in capsys.readouterr().err
+
+
+def test_demo_reads_each_file_with_its_flags(cli, tmp_path):
+    (tmp_path / "a.csv").write_text("name,x\na,1\n")
+    (tmp_path / "b.csv").write_text("y,kind\n1,b\n")
+    words = ["demo", tmp_path / "a.csv", tmp_path / "b.csv", "--memory", "1m"]
+    assert "a.csv, line 2: column 'name'" in cli(*words)[2]
+    assert "b.csv, line 2: column 'kind'" in cli(*words, "--ignore", "name")[2]
+    assert "--memory must be" in cli(*words, "--ignore", "name", "--ignore-right", "2")[2]

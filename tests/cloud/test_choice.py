@@ -8,6 +8,7 @@ import mpec
 from mpec.cloud.catalog import read_catalog
 from support import DATA, needs_data
 
+pytestmark = pytest.mark.filterwarnings("ignore::mpec.MpecWarning")
 PRODUCT = ("40000x8000", "8000x40000")
 CATALOG = """Name;vCPUs;memory_gib;cpu_mhz;usd_per_hour;spot_usd_per_hour
 tiny;2;1;3000;0,001;

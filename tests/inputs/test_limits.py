@@ -38,6 +38,15 @@ def test_a_line_that_never_ends(tmp_path):
     assert "line over 64 MiB" in refusal(tmp_path / "m.csv", 100 * MIB)
 
 
+@pytest.mark.parametrize("name", ["m.csv.gz", "m.mtx.gz", "m.libsvm.gz"])
+def test_the_limits_hold_for_what_a_file_unpacks_to(tmp_path, monkeypatch, name):
+    (tmp_path / name).write_bytes(gzip.compress(b"1" * MIB) * 1000)
+    assert "line over 64 MiB" in refusal(tmp_path / name, 100 * MIB)
+    monkeypatch.setattr("mpec.inputs.text.LARGEST_FILE_BYTES", 8 * MIB)
+    (tmp_path / name).write_bytes(gzip.compress(b"1,2\n" * MIB) * 1000)
+    assert "larger than 8 MiB" in refusal(tmp_path / name, 20 * MIB)
+
+
 def test_a_wide_header_over_many_short_rows(tmp_path):
     header = ",".join(["1"] * 10_000)
     (tmp_path / "m.csv").write_text(f"{header.replace('1', 'a')}\n" + "1,2\n" * 10_000)

@@ -12,6 +12,9 @@ from mpec.inputs.matrix_file import read_matrix
 
 MATRIX = np.array([[1.5, 2], [-3, 4000.25], [5, 0]])
 
+# test_doubts.py checks what is said.
+pytestmark = pytest.mark.filterwarnings("ignore::mpec.MpecWarning")
+
 
 def write(tmp_path, content):
     path = tmp_path / "matrix.CSV"
@@ -30,6 +33,20 @@ def write(tmp_path, content):
         ",0,1\n0,1.5,2\n1,-3,4000.25\n2,5,0\n",
         "# from savetxt\n 1.5e0   2\n-3  4000.25\n 5 0\n",
         "a\tb\n1.5\t2\n\u22123\t4000.25\n5\t0\n".encode("utf-16"),
+        "Größe;µs\n1,5;2\n-3;4\u00a0000,25\n5;0\n".encode("cp1252"),
+        "1.5;2\n\u22123;4000.25\n5;0\n",
+        "\ufeff1.5,2\n-3,4000.25\n5,0\n".encode("utf-16-be"),
+        "id a b\nx|y 1.5 2\nx|z -3 4000.25\ny|z 5 0\n",
+        "1,5 2\n-3,0 4000,25\n5 0\n",
+        "| a | b |\n|---|--:|\n| 1.5 | 2 |\n| -3 | 4000.25 |\n| 5 | 0 |\n",
+        '# it is 5" wide\n1.5,2 # the first\n  # next\n-3,4000.25\n5,0\n# end\n',
+        "# id,a,b\n7,1.5,2\n8,-3,4000.25\n9,5,0\n",
+        "a,b\n1.5,2\na,b\n-3,4000.25\n5,0\n",
+        "Na,Mg\n1.5,2\n-3,4000.25\n5,0\n",
+        "id,0,1\n0,1.5,2\n1,-3,4000.25\n2,5,0\n",
+        ",2019,2020\nx,1.5,2\ny,-3,4000.25\nz,5,0\n",
+        ",101,205\n7,1.5,2\n9,-3.0,4000.25\n4,5.0,0\n",
+        "id,,b\n7,1.5,2\n8,-3,4000.25\n9,5,0\n",
     ],
 )
 def test_text_as_people_save_it(tmp_path, content):
@@ -47,11 +64,27 @@ def test_text_as_people_save_it(tmp_path, content):
         ("1;2,500\n3;4\n", "may have decimals or a thousands separator"),
         ("1,5;2\n3.5;4\n", "mixes decimal points and decimal commas"),
         (b"\x00\x01\x02", "not a text file"),
+        (",2.5,30.5\n4.5,-5,6\n7.5,8,9\n", "line 1: column 1 has no value.*--header-line 1"),
+        (",2,3\n4,5,6\n7,8,9\n", "line 1: column 1 has no value"),
+        ("NA,NA\nNA,NA\nNA,NA\n1.5,2\n4,5\n", "line 1 has no values; --skip-lines 1"),
+        ("a,b\nNA,NA\n1,2\n", "line 2 has no values"),
+        ("NA,5,\n1,2,3\n4,5,6\n", "line 1: column 1 has no value"),
+        ("#DIV/0!,2\n1,2\n", "line 1: column 1 is '#DIV/0!'"),
+        ("a,b\nx,1\ny,2\n", "column 'a' is 'x', not a number; --ignore 1"),
+        ("user_id,item_id\n1,2\n", "no column left: see --all-columns"),
+        ("1,50 200,50\n2,50 300,50\n", "line 1: .* commas or spaces .*--separator"),
     ],
 )
 def test_faults_are_named(tmp_path, content, cause):
     with pytest.raises(mpec.MpecError, match=cause):
         read_matrix(write(tmp_path, content))
+
+
+@pytest.mark.parametrize("separator", [", ", "; "])
+def test_spaces_in_the_labels_of_a_wide_table(tmp_path, separator):
+    matrix = np.random.default_rng(0).integers(0, 10**6, (30, 120)) / 100
+    rows = [["id", *["x"] * 120], *(["run 1 of the day", *map(str, row)] for row in matrix)]
+    assert_array_equal(read_matrix(write(tmp_path, "\n".join(map(separator.join, rows)))), matrix)
 
 
 def test_binary_formats(tmp_path):

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -29,7 +30,9 @@ PIECES = [
     "9" * 5000,
     "1  " * 40,
 ]
+CELLS = [*["0", "1", "2", "7.5", "-3.25"] * 4, "", "NA", "id", "x", "Total", "#4"]
 TYPED = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
+pytestmark = pytest.mark.filterwarnings("ignore::mpec.MpecWarning")
 COUNTS = st.integers(1, 10**6)
 
 
@@ -99,13 +102,30 @@ def test_a_table_however_it_was_saved(
 
 @settings(max_examples=300)
 @given(
-    st.text('012.,;"\t \n\r-ea#', max_size=30), st.sampled_from(["csv", "mtx", "npy", "parquet"])
+    st.text('012.,;:"\t \n\r-ea#', max_size=30),
+    st.sampled_from(["csv", "txt", "mtx", "svm", "csv.gz", "npy", "parquet"]),
 )
 def test_any_file_is_a_matrix_or_refused(folder, text, kind):
     start = "%%MatrixMarket matrix coordinate real general\n" if kind == "mtx" else ""
     (folder / f"any.{kind}").write_text(start + text)
     with contextlib.suppress(mpec.MpecError):
         assert read_matrix(folder / f"any.{kind}").ndim == 2
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.lists(st.sampled_from(CELLS), min_size=3, max_size=3), min_size=2, max_size=5),
+    st.sampled_from(",;\t"),
+)
+def test_no_number_is_lost_in_silence(folder, rows, separator):
+    (folder / "m.csv").write_text("".join(separator.join(row) + "\n" for row in rows))
+    numbers = [
+        float(cell) for row in rows for cell in row if cell[-1:].isdigit() and "#" not in cell
+    ]
+    with warnings.catch_warnings(), contextlib.suppress(mpec.MpecError, mpec.MpecWarning):
+        warnings.simplefilter("error", mpec.MpecWarning)
+        matrix = read_matrix(folder / "m.csv")
+        assert matrix.ravel().tolist() == numbers and len(matrix) >= len(rows) - 1
 
 
 @given(

@@ -72,6 +72,7 @@ def test_repeats_of_a_configuration_share_a_fold():
 
 
 @needs_data
+@pytest.mark.filterwarnings("ignore::mpec.MpecWarning")
 def test_the_published_tables_read_as_they_are():
     tables = {file.stem: read_app_runs(file) for file in (DATA / "workflows").iterdir()}
     assert tables["tuneful-bayes"].seconds[0] == pytest.approx(178.103)

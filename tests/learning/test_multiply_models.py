@@ -150,6 +150,7 @@ def test_a_damaged_or_newer_model_is_refused(cli, document, tmp_path):
 
 
 @needs_data
+@pytest.mark.filterwarnings("ignore::mpec.MpecWarning")
 def test_the_published_tables_read_as_they_are():
     dense = read_runs(DATA / "multiply" / "dense-latency.csv")
     assert (dense.rows[0]["k"], dense.seconds[0]) == (45000, pytest.approx(66.461))

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib.metadata
+import io
 import os
 import sys
-from collections.abc import Sequence
-from typing import NoReturn
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
 
 from mpec.cli import (
     advise,
@@ -25,7 +28,7 @@ from mpec.cli import (
     submit,
     tune,
 )
-from mpec.errors import MpecError
+from mpec.errors import MpecError, MpecWarning
 
 COMMANDS = {
     module.__name__.rpartition(".")[2]: module
@@ -69,8 +72,27 @@ def build_parser() -> argparse.ArgumentParser:
     return parser
 
 
+@contextlib.contextmanager
+def _warnings_as_messages() -> Iterator[None]:
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        from mpec.report import terminal
+
+        if issubclass(category, MpecWarning):
+            terminal.warn(str(message))
+        else:
+            usual(message, category, *place)
+
+    with warnings.catch_warnings():
+        usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+        warnings.simplefilter("default", MpecWarning)
+        yield
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        # A name from a user's file may have letters that this terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         # Everything after `submit` is spark-submit's, options included.
         if words[:1] == ["submit"] and words[1:] not in ([], ["-h"], ["--help"]):
@@ -79,7 +101,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if getattr(arguments, "html", None):
             inputs = (getattr(arguments, name, None) for name in ("source", "runs", "catalog"))
             options.check_output(arguments.html, *filter(None, inputs))
-        status: int = COMMANDS[arguments.command].run(arguments)
+        with _warnings_as_messages():
+            status: int = COMMANDS[arguments.command].run(arguments)
         return status
     except MpecError as error:
         print(f"mpec: {error}", file=sys.stderr)

@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--mllib", action="store_true", help="price MLlib, not mpec.multiply")
     options.add_html(parser)
     options.add_json(parser)
+    options.add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -25,6 +26,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     names = ("catalog", "deadline", "budget", "max_count", "mllib")
     limits = {name: getattr(arguments, name) for name in names}
+    limits["catalog_options"] = options.reading_flags(arguments)
     choice = choose_cluster(
         arguments.left, arguments.right, **limits, **options.product_of(arguments)
     )

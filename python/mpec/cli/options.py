@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import os
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_dimensions
+from mpec.inputs.reading import Reading
 
 if TYPE_CHECKING:
     from mpec.learning.kinds import RunsFile
@@ -56,19 +58,39 @@ def product_of(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"block": block, "density": density or None, **kept}
 
 
+def add_reading(parser: argparse.ArgumentParser) -> argparse._ArgumentGroup:
+    group = parser.add_argument_group("reading the file", "each settles a doubt that mpec reports")
+    group.add_argument("--separator", metavar="CHAR", help="between cells: ',', ';', tab, space")
+    group.add_argument("--decimal", metavar="MARK", help="point or comma")
+    group.add_argument("--header-line", type=int, metavar="LINE", help="it names the columns")
+    group.add_argument("--skip-lines", action="append", metavar="LINES", help="leave out 1-3,7")
+    group.add_argument("--keep-lines", action="append", metavar="LINES", help="read these as data")
+    group.add_argument(
+        "--ignore", nargs="+", action="extend", metavar="COLUMN", help="a name, or a number from 1"
+    )
+    return group
+
+
+def reading_flags(arguments: argparse.Namespace) -> dict[str, Any]:
+    given = {each.name: getattr(arguments, each.name, None) for each in dataclasses.fields(Reading)}
+    return {name: value for name, value in given.items() if value is not None}
+
+
 def add_runs(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", help="a table of runs")
     parser.add_argument("--target", metavar="COLUMN", help="the time column (default: seconds)")
-    parser.add_argument("--unit", choices=("s", "ms", "min"), help="of the time column")
+    parser.add_argument("--unit", choices=("s", "ms", "min", "h"), help="of the time column")
     parser.add_argument("--kind", choices=("multiply", "app"), default="multiply")
-    parser.add_argument("--ignore", nargs="+", action="extend", default=[], metavar="COLUMN")
+    add_reading(parser)
 
 
 def runs_of(arguments: argparse.Namespace) -> RunsFile:
     from mpec.learning.kinds import RunsFile
 
-    ignored = [name for word in arguments.ignore for name in word.split(",") if name]
-    return RunsFile(arguments.runs, arguments.kind, arguments.target, arguments.unit, ignored)
+    reading = Reading.parse(**reading_flags(arguments))
+    return RunsFile(
+        arguments.runs, arguments.kind, arguments.target, arguments.unit, reading=reading
+    )
 
 
 def write_file(path: str, text: str) -> None:

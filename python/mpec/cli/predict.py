@@ -4,10 +4,17 @@ example:
   mpec predict model.json queries.csv    # queries.csv has the columns m, k, n
 """
 
+from __future__ import annotations
+
 import argparse
 import sys
+from typing import TYPE_CHECKING
 
 from mpec.cli import options
+from mpec.inputs.reading import Reading
+
+if TYPE_CHECKING:
+    from mpec.inputs.columns import Columns
 
 _ADDED = ("predicted_seconds", "low", "high")
 
@@ -16,6 +23,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a file from `mpec fit` or `mpec calibrate`")
     parser.add_argument("queries", help="a table with the columns of the runs, but for the time")
     options.add_json(parser)
+    options.add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -24,9 +32,11 @@ def run(arguments: argparse.Namespace) -> int:
     from mpec.learning.prediction import predict
     from mpec.report import terminal
 
-    columns = Columns(read_table(arguments.queries))
+    columns = Columns(
+        read_table(arguments.queries, Reading.parse(**options.reading_flags(arguments)))
+    )
     predictions = predict(arguments.model, columns)
-    kept = [at for at, name in enumerate(columns.header) if name not in _ADDED]
+    kept = _echoed(columns)
     header = [*(columns.header[at] for at in kept), *_ADDED]
     rows = [
         [*(cells[at] for at in kept), *(float(f"{time:.6g}") for time in found[:3])]
@@ -34,7 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
     ]
     reaches = [found.extrapolation for found in predictions]
     if arguments.json:
-        listed = [dict(zip(header, row, strict=True)) for row in rows]
+        # As a key, a repeated name would hide a column.
+        keys = [
+            f"{name} ({at + 1})" if name in (*header[:at], "extrapolation") else name
+            for at, name in enumerate(header)
+        ]
+        listed = [dict(zip(keys, row, strict=True)) for row in rows]
         for entry, reach in zip(listed, reaches, strict=True):
             entry["extrapolation"] = reach
         terminal.print_json({"predictions": listed})
@@ -46,3 +61,23 @@ def run(arguments: argparse.Namespace) -> int:
     if len(outside) > 10:
         terminal.warn(f"{len(outside) - 10} more rows extrapolate; --json lists them")
     return 0
+
+
+def _echoed(columns: Columns) -> list[int]:
+    """The columns to print again. Names and measured times are expected to ride along unused."""
+    from mpec.inputs.columns import is_time
+    from mpec.learning.runs import UNKNOWN_COLUMN
+
+    table, header = columns.table, columns.header
+    replaced = [at for at, name in enumerate(header) if name in _ADDED]
+    stale = [at for at in replaced if at not in columns.ignored]
+    columns.warn_unused(stale, "and replaced in the output")
+    numeric = [
+        at
+        for at in columns.unused()
+        if at not in replaced
+        and not is_time(header[at])
+        and any(table.number(row[at]) is not None for row in table.rows)
+    ]
+    columns.warn_unused(numeric, UNKNOWN_COLUMN)
+    return [at for at in range(len(header)) if at not in replaced and not table.is_empty(at)]

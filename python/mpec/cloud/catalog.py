@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from mpec.errors import MpecError
+from mpec.inputs.cells import without_dollars
 from mpec.inputs.columns import Columns
 from mpec.inputs.delimited import read_table
+from mpec.inputs.reading import DETECTED, Reading, warn_of_lines
 
 _PRICE = ("usd_per_hour", "price", "price_per_hour", "on_demand_usd_per_hour")
 _SPOT_PRICE = ("spot_usd_per_hour", "usd_per_hour_spot", "spot_price", "spot")
+_BYTES_IN: dict[str, int] = {
+    letter + rest: 1024**power
+    for power, letter in enumerate("mgt", start=2)
+    for rest in ("", "b", "ib")
+}
 
 
 @dataclass(frozen=True)
@@ -34,38 +43,61 @@ PAPER_OFFERS = (
 )
 
 
-def read_catalog(path: str | Path) -> list[Offer]:
+def read_catalog(path: str | Path, reading: Reading = DETECTED) -> list[Offer]:
     """One offer for each price in a row. A machine with no price is not on offer."""
-    columns = Columns(read_table(path))
+    columns = Columns(read_table(path, reading))
     name = columns.require("name", "instance_type", "instance", "type")
     vcpus = columns.require("vcpus", "vcpu", "cores")
-    in_gib = columns.find("memory_gib", "memory_gb")
-    memory = columns.require("memory_mib", "memory_mb") if in_gib is None else in_gib
+    memory_bytes = _memory_reader(columns)
     spot = columns.find(*_SPOT_PRICE)
     regular = columns.require(*_PRICE) if spot is None else columns.find(*_PRICE)
     mhz, network, market = map(columns.find, ("cpu_mhz", "network_mbps", "market"))
 
-    def known(row: int, column: int | None) -> float | None:
+    def known(row: int, column: int | None, figure: Callable[[str], str] = str) -> float | None:
         """Catalogues write 0 for a figure that they lack."""
-        is_zero = columns.table.number(columns.text(row, column) or "") == 0
-        return None if is_zero else columns.positive(row, column)
+        is_zero = columns.table.number(figure(columns.text(row, column) or "")) == 0
+        return None if is_zero else columns.positive(row, column, figure=figure)
 
-    offers = []
-    for row in range(len(columns.table.rows)):
+    offers, unpriced = [], []
+    for row, line in enumerate(columns.table.lines):
         markets = [(regular, (columns.text(row, market) or "on-demand").lower()), (spot, "spot")]
-        for column, kind in markets:
-            if (price := known(row, column)) is not None:
-                offers.append(
-                    Offer(
-                        columns.table.rows[row][name],
-                        int(columns.needed(row, vcpus, whole=True)),
-                        columns.needed(row, memory) * (2**20 if in_gib is None else 2**30),
-                        known(row, mhz),
-                        known(row, network),
-                        price,
-                        kind,
-                    )
-                )
+        found = [
+            Offer(
+                columns.table.rows[row][name] or f"(line {line})",
+                int(columns.needed(row, vcpus, whole=True)),
+                memory_bytes(row),
+                known(row, mhz),
+                known(row, network),
+                price,
+                kind,
+            )
+            for column, kind in markets
+            if (price := known(row, column, without_dollars)) is not None
+        ]
+        offers += found
+        unpriced += [] if found else [line]
     if not offers:
         raise MpecError(f"{path} has no machine with a price")
+    doubt = "machines with no price are left out; --skip-lines {lines} confirms that"
+    warn_of_lines(str(path), unpriced, doubt)
+    columns.warn_unused(columns.unused(), "since the choice has no such input")
     return offers
+
+
+def _memory_reader(columns: Columns) -> Callable[[int], float]:
+    """The unit is in the column's name, or in each cell."""
+    in_gib = columns.find("memory_gib", "memory_gb")
+    column = columns.find("memory_mib", "memory_mb") if in_gib is None else in_gib
+    if column is not None:
+        return lambda row: columns.needed(row, column) * (2**20 if in_gib is None else 2**30)
+    sizes = columns.require("memory_mib", "memory")
+
+    def with_unit(row: int) -> float:
+        figure, unit = re.split(r"\s?(?=[A-Za-z]|$)", columns.table.rows[row][sizes], maxsplit=1)
+        if unit.lower() not in _BYTES_IN:
+            raise columns.refusal(
+                row, sizes, "needs a unit, as in '16 GiB', or the name memory_gib"
+            )
+        return columns.needed(row, sizes, figure=lambda _: figure) * _BYTES_IN[unit.lower()]
+
+    return with_unit

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 from mpec.cloud.catalog import PAPER_OFFERS, PAPER_PRICES_DATE, Offer, read_catalog
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_duration, parse_usd, positive_int
+from mpec.inputs.reading import Reading
 from mpec.jvm.offline import any_bridge
 from mpec.report import terminal
 from mpec.shapes import shape_arguments
@@ -68,6 +69,7 @@ def choose_cluster(
     b: Any,
     *,
     catalog: str | Path | None = None,
+    catalog_options: Mapping[str, Any] | None = None,
     deadline: str | float | None = None,
     budget: str | float | None = None,
     max_count: int = 64,
@@ -81,6 +83,7 @@ def choose_cluster(
 
     Args:
         catalog: a CSV of machines and prices; by default, the MPEC paper's five.
+        catalog_options: the flags that settle how it is read, as in {"skip_lines": "1-2"}.
         deadline: seconds, or text such as "10m". The cheapest cluster within it is chosen.
         budget: US dollars. With no deadline, the fastest cluster within it is chosen.
         max_count: the most machines to consider.
@@ -95,7 +98,8 @@ def choose_cluster(
     )
     if mllib and (top_k is not None or threshold is not None):
         raise MpecError("MLlib computes the whole product: it has no top_k or threshold")
-    offers = PAPER_OFFERS if catalog is None else read_catalog(catalog)
+    reading = Reading.parse(**(catalog_options or {}))
+    offers = PAPER_OFFERS if catalog is None else read_catalog(catalog, reading)
     counts = [*(count for count in _COUNTS if count < most), most]
     machines = [asdict(offer) for offer in offers]
     reply = any_bridge().call(

@@ -1,135 +1,109 @@
-"""A matrix from a .npy, .csv, .mtx or .parquet file."""
+"""A matrix from a .npy or .parquet file, or from delimited, Matrix Market or libsvm text."""
 
 from __future__ import annotations
 
-import io
 import re
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from mpec.errors import MpecError
-from mpec.inputs.delimited import is_missing, read_table
-from mpec.inputs.text import read_text
+from mpec.inputs import sparse_text
+from mpec.inputs.cells import is_missing, is_number
+from mpec.inputs.delimited import Table, parse_table
+from mpec.inputs.matrix_columns import kept_columns
+from mpec.inputs.parquet import read_parquet
+from mpec.inputs.reading import DETECTED, Reading, quoted
+from mpec.inputs.text import content_suffix, read_text
 
 LARGEST_UNPACKED_BYTES = 8 * 2**30
 
-_ID_NAME = re.compile(r"(?i)|id|index|row|unnamed: 0|__index_level_0__|.*[_ ]id")
+_DELIMITED = (".csv", ".tsv", ".txt", ".dat")
+_LIBSVM = (".libsvm", ".svm", ".svmlight")
+_KNOWN = ", ".join((".npy", ".parquet", ".mtx", *_DELIMITED, *_LIBSVM))
+_END_COMMENT = re.compile(r"(?m)^([^#\n\"]*\d)[ \t]+#[ \t].*")
 
 
-def read_matrix(path: str | Path) -> Any:
-    """A NumPy array or a SciPy sparse matrix. A column named like an id is left out."""
+def read_matrix(path: str | Path, reading: Reading = DETECTED) -> Any:
+    """A NumPy array or a SciPy sparse matrix. An `MpecWarning` names whatever is left out."""
     path = Path(path)
-    reader = _READERS.get(path.suffix.lower())
-    if reader is None:
-        raise MpecError(f"{path} is of no known type: mpec reads {', '.join(_READERS)}")
     if not path.exists():
         raise MpecError(f"{path} does not exist")
     try:
-        return reader(path)
+        return _read(path, reading)
     except MpecError:
         raise
     except (OSError, ValueError, EOFError, OverflowError, IndexError) as error:
-        cause = str(error).partition("\n")[0]
-        raise MpecError(f"cannot read {path} as a {path.suffix} file: {cause}") from None
+        cause, kind = str(error).partition("\n")[0], content_suffix(path) or "matrix"
+        raise MpecError(f"cannot read {path} as a {kind} file: {cause}") from None
 
 
-def _read_npy(path: Path) -> Any:
-    return np.load(path, mmap_mode="r", allow_pickle=False)
+def _read(path: Path, reading: Reading) -> Any:
+    name, suffix = str(path), content_suffix(path)
+    if path.suffix.lower() == ".parquet":
+        return read_parquet(path, reading, LARGEST_UNPACKED_BYTES)
+    if path.suffix.lower() == ".npy":
+        _refuse_ignore(name, reading)
+        return np.load(path, mmap_mode="r", allow_pickle=False)
 
-
-def _read_mtx(path: Path) -> Any:
-    from scipy.io import mminfo, mmread
-
-    text = read_text(path).lstrip()
-    # SciPy allocates for as many entries as the header claims.
-    if (entries := mminfo(io.StringIO(text))[2]) > len(text):
-        raise MpecError(f"{path} is cut off: its header claims {entries:,} entries")
-    return mmread(io.StringIO(text))
-
-
-def _read_parquet(path: Path) -> Any:
+    unknown = f"mpec reads {_KNOWN}, and text that is also .gz, .bz2 or .xz"
     try:
-        import pyarrow.parquet
-    except ImportError as error:
-        # pyarrow does not declare its NumPy, so pip pairs it with the NumPy 1 of PySpark 3.5.
-        raise MpecError(
-            f"cannot read {path}: {error}. Beside NumPy 1, run: pip install 'pyarrow<26'"
-        ) from None
-
-    dataset = pyarrow.parquet.ParquetDataset(path)
-    chunks = (
-        group.metadata.column(at)
-        for fragment in dataset.fragments
-        for group in fragment.row_groups
-        for at in range(group.metadata.num_columns)
-    )
-    _check_unpacked(
-        sum(max(8 * chunk.num_values, chunk.total_uncompressed_size) for chunk in chunks), str(path)
-    )
-    table = dataset.read()
-    names = [name for name in table.column_names if not _ID_NAME.fullmatch(name)]
-    if not names or table.num_rows == 0:
-        raise MpecError(f"{path} is empty")
-    return np.hstack([_parquet_column(table[name], f"{path}: column {name!r}") for name in names])
+        text = read_text(path)
+    except MpecError as error:
+        if suffix in (".mtx", *_DELIMITED, *_LIBSVM):
+            raise
+        raise MpecError(f"{error}; {unknown}") from None
+    if suffix == ".mtx" or sparse_text.is_matrix_market(text):
+        _refuse_ignore(name, reading)
+        return sparse_text.parse_matrix_market(_without_skipped(text, reading), name)
+    if suffix in _LIBSVM or (suffix not in (".csv", ".tsv") and sparse_text.is_libsvm(text)):
+        return sparse_text.parse_libsvm(_without_skipped(text, reading), name, reading)
+    if suffix not in _DELIMITED:
+        raise MpecError(f"{path} is of no known type: {unknown}")
+    text = _END_COMMENT.sub(r"\1", text) if "#" in text else text
+    return _from_table(parse_table(text, name, reading, needs_names=False), reading)
 
 
-def _check_unpacked(size: int, name: str) -> None:
-    if size > LARGEST_UNPACKED_BYTES:
-        raise MpecError(f"{name} unpacks to over {LARGEST_UNPACKED_BYTES >> 30} GiB, the limit")
+def _refuse_ignore(name: str, reading: Reading) -> None:
+    if reading.ignore:
+        raise MpecError(f"{name} is read whole: --ignore is for tables, Parquet and libsvm")
 
 
-def _parquet_column(column: Any, name: str) -> Any:
-    import pyarrow as pa
-
-    if column.null_count:
-        raise MpecError(f"{name} has nulls: fill or drop them first")
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        return column.to_numpy().astype(float)[:, None]
-    cells = column.to_pylist()
-    _check_unpacked(
-        sum(8 * (cell.get("size") or 0) for cell in cells if isinstance(cell, dict)), name
-    )
-    rows = [_spark_vector(cell) if isinstance(cell, dict) else cell for cell in cells]
-    if not all(isinstance(row, list) for row in rows):
-        raise MpecError(f"{name} holds {column.type}, not numbers")
-    if len({len(row) for row in rows}) > 1:
-        raise MpecError(f"{name} is ragged: its rows differ in length")
-    if any(None in row for row in rows):
-        raise MpecError(f"{name} has nulls: fill or drop them first")
-    return np.array(rows, dtype=float)
+def _without_skipped(text: str, reading: Reading) -> str:
+    if not reading.skip_lines.spans:
+        return text
+    lines = enumerate(text.split("\n"), start=1)
+    return "\n".join("" if number in reading.skip_lines else line for number, line in lines)
 
 
-def _spark_vector(stored: dict[str, Any]) -> Any:
-    if stored.get("indices") is None:
-        return stored.get("values")
-    dense = np.zeros(stored["size"])
-    dense[stored["indices"]] = stored["values"]
-    return dense.tolist()
-
-
-def _read_delimited(path: Path) -> Any:
-    table = read_table(path)
-    columns = range(len(table.rows[0]))
-    kept = [at for at in columns if not (table.header and _ID_NAME.fullmatch(table.header[at]))]
+def _from_table(table: Table, reading: Reading) -> Any:
+    count = len(table.rows[0])
+    empty = set(filter(table.is_empty, range(count)))
+    kept = kept_columns(table.header, count, empty, table.name, reading)
     matrix = np.empty((len(table.rows), len(kept)))
-    for target, line, row in zip(matrix, table.lines, table.rows, strict=True):
+    for index, row in enumerate(table.rows):
         values = [table.number(row[at]) for at in kept]
         if None in values:
-            at = kept[values.index(None)]
-            problem = "has no value" if is_missing(row[at]) else f"is {row[at]!r}, not a number"
-            raise MpecError(f"{path}, line {line}: column {table.column_name(at)} {problem}")
-        target[:] = values
+            raise _refusal(table, index, kept[values.index(None)], kept)
+        matrix[index] = values
     return matrix
 
 
-_READERS: dict[str, Callable[[Path], Any]] = {
-    ".npy": _read_npy,
-    ".csv": _read_delimited,
-    ".tsv": _read_delimited,
-    ".txt": _read_delimited,
-    ".mtx": _read_mtx,
-    ".parquet": _read_parquet,
-}
+def _refusal(table: Table, row: int, column: int, kept: list[int]) -> MpecError:
+    cells, line = table.rows[row], table.lines[row]
+    place, cell = f"{table.name}, line {line}", cells[column]
+    skip = f"--skip-lines {line} leaves the row out"
+    if len(kept) > 1 and all(is_missing(cells[at]) for at in kept):
+        return MpecError(f"{place} has no values; {skip}")
+    problem = "has no value" if is_missing(cell) else f"is {quoted(cell)}, not a number"
+    if is_number(cell):
+        fix = "check --decimal"
+    elif not any(is_number(each[column]) for each in table.rows):
+        fix = f"--ignore {column + 1} leaves the column out"
+        fix += ", and --separator says where cells end" * bool(re.search(r"\d[\s,;|:]", cell))
+    elif row == 0 and table.header is None:
+        fix = f"{skip}, and --header-line {line} makes it the header"
+    else:
+        fix = skip
+    return MpecError(f"{place}: column {table.column_name(column)} {problem}; {fix}")

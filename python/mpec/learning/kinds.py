@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from mpec.errors import MpecError
+from mpec.inputs.reading import DETECTED, Reading
 from mpec.learning import methods, training
 from mpec.learning.evaluation import Evaluation
 from mpec.learning.influence import model as influence
@@ -20,7 +21,8 @@ class RunsFile:
     kind: str
     target: str | None
     unit: str | None
-    ignore: Sequence[str]
+    ignore: Sequence[str] = ()
+    reading: Reading = DETECTED
 
     def fit(self, method: str) -> tuple[dict[str, Any], Evaluation]:
         self._checked([method])
@@ -47,7 +49,7 @@ class RunsFile:
         return list(dict.fromkeys(names or known))
 
     def _applications(self) -> AppRuns:
-        return read_app_runs(self.path, self.target, self.unit, self.ignore)
+        return read_app_runs(self.path, self.target, self.unit, self.ignore, self.reading)
 
     def _multiplies(self) -> Runs:
-        return read_runs(self.path, self.target, self.unit, self.ignore)
+        return read_runs(self.path, self.target, self.unit, self.ignore, self.reading)

@@ -13,11 +13,13 @@ from numpy.typing import NDArray
 from mpec.errors import MpecError
 from mpec.inputs.columns import SECONDS_PER_UNIT, Columns
 from mpec.inputs.delimited import read_table
+from mpec.inputs.reading import DETECTED, Reading
 
 Row = dict[str, Any]
 Numbers = NDArray[np.float64]
 
 LEAST_RUNS = 5
+UNKNOWN_COLUMN = "since the model has no such input"
 HARDWARE = (
     *("vcpus", "cache_mib", "cpu_mhz", "linpack_gflops"),
     *("disk_read_mb_s", "disk_write_mb_s", "network_mb_s", "memory_gib"),
@@ -39,6 +41,10 @@ _OTHER_NAMES = {
     **{f"block_{side}": ("block", "block_size") for side in "mkn"},
 }
 _WHOLE = (*LAYOUT, "workers", "cores", "vcpus")
+_TRUTHS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
 _NUMERIC = ("left_density", "right_density", "heap_bytes", "driver_heap_bytes", "blas_gflops")
 
 
@@ -63,9 +69,13 @@ class Runs:
 
 
 def read_runs(
-    path: str | Path, target: str | None = None, unit: str | None = None, ignore: Sequence[str] = ()
+    path: str | Path,
+    target: str | None = None,
+    unit: str | None = None,
+    ignore: Sequence[str] = (),
+    reading: Reading = DETECTED,
 ) -> Runs:
-    columns = Columns(read_table(path))
+    columns = Columns(read_table(path, reading))
     columns.hide(ignore)
     rows = read_multiplies(columns)
     column = columns.find_time(target)
@@ -73,6 +83,7 @@ def read_runs(
     times = np.array([columns.needed(at, column) for at in range(len(rows))], dtype=float)
     if len(rows) < LEAST_RUNS:
         raise MpecError(f"{path} has {len(rows)} rows, too few: a fit needs at least {LEAST_RUNS}")
+    columns.warn_unused(columns.unused(), UNKNOWN_COLUMN)
     name = columns.table.column_name(column)
     notes = [] if unit == "s" else [f"Times in {name} are read as {unit}; --unit changes that."]
     return Runs(rows, times * SECONDS_PER_UNIT[unit], notes=notes)
@@ -90,7 +101,9 @@ def read_multiplies(columns: Columns) -> list[Row]:
         for name, column in found.items():
             if name in ("operator", "blas", "local"):
                 text = (columns.text(at, column) or "").lower() or None
-                row[name] = text and (text in ("true", "1", "yes") if name == "local" else text)
+                if name == "local" and column is not None and text and text not in _TRUTHS:
+                    raise columns.refusal(at, column, f"is {text!r}, not true or false")
+                row[name] = text and (_TRUTHS[text] if name == "local" else text)
             elif column is not None and name.endswith("_density"):
                 row[name] = columns.needed(at, column)
             else:

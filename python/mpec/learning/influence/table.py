@@ -14,6 +14,7 @@ from mpec.errors import MpecError
 from mpec.inputs.columns import SECONDS_PER_UNIT, Columns
 from mpec.inputs.delimited import read_table
 from mpec.inputs.quantities import parse_size
+from mpec.inputs.reading import DETECTED, Reading, listed_lines
 from mpec.learning.runs import LEAST_RUNS, Numbers
 
 _SECRET = re.compile(r"(?i)secret|password|token|access[._]?key|credential")
@@ -30,9 +31,14 @@ class AppRuns:
 
 
 def read_app_runs(
-    path: str | Path, target: str | None = None, unit: str | None = None, ignore: Sequence[str] = ()
+    path: str | Path,
+    target: str | None = None,
+    unit: str | None = None,
+    ignore: Sequence[str] = (),
+    reading: Reading = DETECTED,
 ) -> AppRuns:
-    columns = Columns(read_table(path))
+    columns = Columns(read_table(path, reading))
+    columns.hide(ignore)
     time = columns.find_time(target)
     unit = unit or columns.time_unit(time)
     times = [columns.positive(row, time) for row in range(len(columns.table.rows))]
@@ -40,23 +46,32 @@ def read_app_runs(
     if len(rows) < LEAST_RUNS:
         raise MpecError(f"{path} has {len(rows)} timed rows, too few: a fit needs {LEAST_RUNS}")
 
-    dropped = {time, *map(columns.require, ignore)}
-    named = [name for at, name in enumerate(columns.header) if name and at not in dropped]
-    settings = read_settings(columns, [name for name in named if not _SECRET.search(name)]).iloc[
-        rows
-    ]
+    others = {at: columns.header[at] for at in columns.unused()}
+    secrets = [at for at, name in others.items() if _SECRET.search(name)]
+    columns.warn_unused(secrets, "since a model must hold no secret")
+    columns.warn_unused([at for at, name in others.items() if not name], "for lack of a name")
+    named = {at: name for at, name in others.items() if name and at not in secrets}
+    settings = read_settings(columns, list(named.values())).iloc[rows]
     labels = [name for name, cells in settings.items() if cells.dtype == object and cells.is_unique]
     varying = [name for name in settings if name not in labels and settings[name].nunique() > 1]
     if not varying:
         raise MpecError(f"{path} has no column that varies, besides the time")
+    constant = [at for at, name in named.items() if name not in (*labels, *varying)]
+    columns.warn_unused(constant, "for having one value in all runs")
+    untimed = [line for line, found in zip(columns.table.lines, times, strict=True) if not found]
     notes = [
         *([f"Times are read as {unit}; --unit changes that."] if unit != "s" else []),
         *(
-            [f"{len(times) - len(rows)} rows with no time are left out."]
-            if len(rows) < len(times)
+            [f"{len(untimed)} rows with no time are left out: line {listed_lines(untimed)}."]
+            if untimed
             else []
         ),
         *(f"The column {name!r} is left out: it only names the runs." for name in labels),
+        *(
+            f"The column {name!r} has no finite value in {gaps} runs: its median stands in."
+            for name, gaps in settings[varying].isna().sum().items()
+            if gaps
+        ),
     ]
     seconds = np.array([times[row] for row in rows], dtype=float) * SECONDS_PER_UNIT[unit]
     return AppRuns(settings[varying].reset_index(drop=True), seconds, notes)
