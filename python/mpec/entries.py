@@ -30,4 +30,4 @@ def estimate_entries(
 ) -> EntryEstimate:
     """The size of `multiply_entries(a, b)`, from the degrees of the rows and columns."""
     reply = compute("estimate_entries", [a, b], [transpose_a, transpose_b], columns)
-    return EntryEstimate(**reply.document)
+    return EntryEstimate(reply.document["products"], reply.document["entries"])

@@ -3,13 +3,22 @@ package mpec
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.sql.DataFrame
 
-import mpec.convert.{FrameOptions, FrameWriter, MatrixLike, Multiplicand, Operands, RowRole}
+import mpec.convert.{
+  FrameOptions,
+  FrameWriter,
+  MatrixLike,
+  Multiplicand,
+  Operands,
+  RowGram,
+  RowRole
+}
 import mpec.cost.{BlockSize, Cluster, Kept, Operand, ReblockCost, Request}
 import mpec.multiply.{MllibOperator, Multiplier, Reblock}
 import mpec.observe.Describer
 import mpec.plan.{Advice, Plan}
 import mpec.similar.Similarity
 import mpec.sparse.{EntryEstimate, EntryProduct}
+import mpec.util.Log
 
 /** The Scala API. A matrix is a BlockMatrix, an IndexedRowMatrix, a CoordinateMatrix, a local
   * Matrix, or a DataFrame that holds one; `Mpec.frame` names a DataFrame's columns.
@@ -65,7 +74,10 @@ object Mpec {
   def gram(a: MatrixLike, center: Boolean = false, request: Option[Request] = None): BlockMatrix = {
     val current = session
     val factors = Seq(Multiplicand(a, transposed = true), Multiplicand(a))
-    new Multiplier(current).gram(new Operands(current, factors).toBlocks.last, request, center)
+    val operands = new Operands(current, factors)
+    rowGram(operands, request, center).getOrElse(
+      new Multiplier(current).gram(operands.toBlocks.last, request, center)
+    )
   }
 
   /** Exact scores between the rows of two DataFrames, or of one, as `(left_id, right_id, score)`.
@@ -126,7 +138,9 @@ object Mpec {
     val cluster = current.advisor(mayRunProbe = false).cluster
     matrix match {
       case unblocked: MatrixLike.Unblocked =>
-        unblocked.read(current.sc, RowRole.Outer).toBlocks((rowsPerBlock, colsPerBlock), cluster)
+        val source = unblocked.read(current.sc, RowRole.Outer)
+        source.warnings.foreach(Log.notice)
+        source.toBlocks((rowsPerBlock, colsPerBlock), cluster)
       case MatrixLike.Blocks(blocks) =>
         val from = Describer.shapeOf(blocks)
         val to =
@@ -145,10 +159,15 @@ object Mpec {
     val current = session
     val (operands, multiplier) = (new Operands(current, factors), new Multiplier(current))
     lazy val matrices = operands.toBlocks
-    if (request.isEmpty && operands.areVerySparse) entryProduct(operands).toBlocks
-    else if (factors.size > 2) multiplier.chain(matrices)
-    else multiplier.multiply(matrices(0), matrices(1), request)
+    rowGram(operands, request, center = false).getOrElse {
+      if (request.isEmpty && operands.areVerySparse) entryProduct(operands).toBlocks
+      else if (factors.size > 2) multiplier.chain(matrices)
+      else multiplier.multiply(matrices(0), matrices(1), request)
+    }
   }
+
+  private def rowGram(operands: Operands, request: Option[Request], center: Boolean) =
+    operands.gramRows.filter(_ => request.isEmpty).flatMap(RowGram(session, _, center))
 
   private[mpec] def scores(
       left: Similarity.Input,

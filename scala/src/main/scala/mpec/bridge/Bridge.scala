@@ -4,7 +4,7 @@ import java.io.ByteArrayOutputStream
 import java.nio.charset.StandardCharsets.UTF_8
 import java.util.zip.DeflaterOutputStream
 
-import org.apache.spark.SparkContext
+import org.apache.spark.{SparkContext, SparkException}
 
 import mpec._
 import mpec.convert.{BlockFile, FrameWriter}
@@ -46,7 +46,14 @@ object Bridge {
           "error" -> error.getMessage,
           "will_not_fit" -> error.isInstanceOf[WillNotFitException]
         )
+      case MpecsOwn(error) => document("error" -> error.getMessage, "will_not_fit" -> false)
     }
+
+  /** The refusal behind a failed job. */
+  private object MpecsOwn {
+    def unapply(error: SparkException): Option[Throwable] =
+      Option(error.getCause).filter(_.isInstanceOf[MpecException])
+  }
 
   private def dispatch(name: String, args: Arguments): Reply = name match {
     case "advise_shapes" => advice(args.shapes.advise(shapesAdvisor(args)))
@@ -75,7 +82,11 @@ object Bridge {
     case "multiply_entries" => value(FrameWriter.entries(Mpec.entryProduct(args.operands).entries))
     case "estimate_entries" =>
       val found = Mpec.entryProduct(args.operands).estimate
-      document("products" -> math.round(found.products), "entries" -> math.round(found.entries))
+      document(
+        "products" -> math.round(found.products),
+        "entries" -> math.round(found.entries),
+        "notices" -> Log.takeNotices()
+      )
     case "gram" => value(Mpec.gram(args.operands.head.matrix, args.flag("center"), args.request))
     case "to_dataframe" => value(Mpec.toDataFrame(args.blockMatrix(0), args.flag("entries")))
     case "multiply_like_mllib" =>

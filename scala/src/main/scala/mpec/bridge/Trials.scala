@@ -8,7 +8,7 @@ import mpec.convert.RandomMatrix
 import mpec.cost.{Operand, Problem}
 import mpec.home.{Models, Run}
 import mpec.model.Features
-import mpec.multiply.{MllibOperator, Sent}
+import mpec.multiply.{Broadcasts, MllibOperator}
 import mpec.observe.{Describer, HardwareProbe, Surveys}
 import mpec.util.Json
 
@@ -37,7 +37,7 @@ object Trials {
   /** Makes the next multiply survey and send its inputs again, as the first one must. */
   def forgetInputs(): Unit = {
     Surveys.forget()
-    Sent.forget()
+    Broadcasts.forget()
     Mpec.session.forgetPlans()
   }
 

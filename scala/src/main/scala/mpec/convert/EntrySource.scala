@@ -7,18 +7,18 @@ import mpec.MpecException
 import mpec.cost.Operand
 import mpec.kernel.Output
 import mpec.multiply.{EntrySorter, Piece}
-import mpec.util.Tallies
 
 /** A matrix as (row, column, value) entries. Entries of the same cell are summed. */
-final class EntrySource(
-    val entries: RDD[MatrixEntry],
-    val numRows: Long,
-    val numCols: Long,
-    val count: Long
-) extends DistributedSource {
+trait EntrySource extends DistributedSource {
+
+  /** The same at every read. */
+  def entries: RDD[MatrixEntry]
+  def numRows: Long
+  def numCols: Long
+  def count: Long
 
   def transpose: EntrySource =
-    new EntrySource(
+    EntrySource.Known(
       entries.map(entry => MatrixEntry(entry.j, entry.i, entry.value)),
       numCols,
       numRows,
@@ -43,33 +43,67 @@ final class EntrySource(
 object EntrySource {
   private val BatchEntries = 1 << 18
 
-  /** @param entries a null stands for an entry with a null in it
-    * @param shape the declared size; without one, the highest indices decide
-    */
-  def apply(entries: RDD[MatrixEntry], name: String, shape: Option[(Long, Long)]): EntrySource = {
-    val tallies = Tallies.of(entries)(tally)
-    def refuse(problem: String) = throw new MpecException(s"$name $problem")
-    def most(field: Int) = tallies.map(_(field)).foldLeft(0L)(_ max _)
-    val (count, nulls) = (tallies.map(_(0)).sum, tallies.map(_(1)).sum)
-    if (count == 0 && shape.isEmpty) refuse("is empty: it has no entries")
-    if (nulls > 0) refuse(s"has nulls in $nulls of its $count entries: fill or drop them first")
-    if (most(4) > 0) refuse(s"has the index ${-most(4)}: rows and columns are numbered from 0")
-    val (rows, cols) = shape.getOrElse((most(2), most(3)))
-    if (most(2) > rows || most(3) > cols)
-      refuse(s"is declared ${rows}x$cols, but its entries span ${most(2)}x${most(3)}")
-    new EntrySource(entries, rows, cols, count)
+  /** Entries that mpec has made. Those of a product crowd into the block rows of its hubs. */
+  final case class Known(entries: RDD[MatrixEntry], numRows: Long, numCols: Long, count: Long)
+      extends EntrySource {
+    override protected def keepsRowsWhole: Boolean = false
   }
 
-  /** Entries, nulls, rows spanned, columns spanned, and the furthest index below zero. */
+  /** Entries from outside. One pass finds their size, and anything wrong with them.
+    *
+    * @param input a null stands for an entry with a null in it
+    * @param declared the rows and columns; where one is left out, the highest index decides
+    */
+  final case class Checked(
+      input: RDD[MatrixEntry],
+      name: String,
+      declared: (Option[Long], Option[Long]),
+      repeats: Boolean,
+      override val warnings: Seq[String] = Nil
+  ) extends EntrySource {
+    private lazy val checked: Known = {
+      val scan = scanned(input, name, keepsCopy = !repeats)
+      def refuse(problem: String) = throw new MpecException(s"$name $problem")
+      def values(field: Int) = scan.tallies.map(_(field))
+      def spanned(field: Int) = {
+        val highest = values(field).foldLeft(-1L)(_ max _)
+        if (highest == Long.MaxValue)
+          refuse(s"has the index $highest, which is too high to count to")
+        highest + 1
+      }
+      val (count, nulls, lowest) = (values(0).sum, values(1).sum, values(4).foldLeft(0L)(_ min _))
+      if (count == 0 && (declared._1.isEmpty || declared._2.isEmpty))
+        refuse("is empty: it has no entries")
+      if (nulls > 0) refuse(s"has nulls in $nulls of its $count entries: fill or drop them first")
+      if (lowest < 0) refuse(s"has the index $lowest: rows and columns are numbered from 0")
+      val (rows, cols) = (declared._1.getOrElse(spanned(2)), declared._2.getOrElse(spanned(3)))
+      if (spanned(2) > rows || spanned(3) > cols)
+        refuse(s"is declared ${rows}x$cols, but its entries span ${spanned(2)}x${spanned(3)}")
+      // A null that turns up later fails its task at the end, with a better message.
+      Known(scan.records.filter(_ != null), rows, cols, count)
+    }
+
+    def entries: RDD[MatrixEntry] = checked.entries
+    def numRows: Long = checked.numRows
+    def numCols: Long = checked.numCols
+    def count: Long = checked.count
+
+    override def preview: EntrySource = copy(repeats = true)
+  }
+
+  private def scanned(input: RDD[MatrixEntry], name: String, keepsCopy: Boolean) =
+    Scan(input, RecordFormat.Entries, name, keepsCopy)(tally)
+
+  /** Entries, nulls, the highest row, the highest column, and the lowest index below zero. */
   private def tally(entries: Iterator[MatrixEntry]): Array[Long] = {
-    val fields = new Array[Long](5)
+    val fields = Array(0L, 0L, -1L, -1L, 0L)
     entries.foreach { entry =>
       fields(0) += 1
       if (entry == null) fields(1) += 1
       else {
-        fields(2) = fields(2).max(entry.i + 1)
-        fields(3) = fields(3).max(entry.j + 1)
-        fields(4) = fields(4).max(-entry.i.min(entry.j))
+        fields(2) = fields(2).max(entry.i)
+        fields(3) = fields(3).max(entry.j)
+        fields(4) = fields(4).min(entry.i).min(entry.j)
       }
     }
     fields

@@ -15,7 +15,6 @@ import org.apache.spark.sql.catalyst.plans.logical.{
 import org.apache.spark.sql.types.StructField
 
 import mpec.MpecException
-import mpec.util.Log
 
 /** What the order of a matrix's rows decides. */
 sealed trait RowRole
@@ -39,28 +38,42 @@ object FrameReader {
   def source(df: DataFrame, options: FrameOptions, role: RowRole): MatrixSource =
     FrameLayout.of(df.schema, options) match {
       case Left(reason) => throw new MpecException(s"cannot tell which matrix $Name holds: $reason")
-      case Right(cells: FrameLayout.Cells) => EntrySource(entries(df, cells), Name, options.shape)
+      case Right(cells: FrameLayout.Cells) =>
+        val read = entries(df, cells)
+        val unused = options.id.map(id =>
+          s"id='$id' is not used: entries have their own row and column numbers"
+        )
+        val declared = (options.shape.map(_._1), options.shape.map(_._2))
+        EntrySource.Checked(read, Name, declared, Repeatability.of(df, read).rows, unused.toSeq)
       case Right(layout: FrameLayout.Rows) =>
         val id =
           layout.id.filter(field => role != RowRole.Interchangeable && FrameLayout.isWhole(field))
         val doubts =
-          if (id.isDefined || isSorted(df.queryExecution.analyzed)) Nil
-          else orderDoubts(layout, role)
-        RowSource(rows(df, layout.copy(id = id)), Name, id.isDefined, assumptions = doubts)
+          if (id.isDefined || role == RowRole.Interchangeable) Nil
+          else
+            orderDoubts(layout.id, options.id.isDefined, isSorted(df.queryExecution.analyzed), role)
+        val read = rows(df, layout.copy(id = id))
+        RowSource(read, Name, id.isDefined, Repeatability.of(df, read), doubts = doubts)
     }
 
-  private def orderDoubts(layout: FrameLayout.Rows, role: RowRole): Seq[String] = {
-    val lack =
-      layout.id.fold("has no id column")(id => s"has ids in '${id.name}' that are not row numbers")
-    val doubt =
-      s"$Name $lack, so its row order is undefined: name a column of row numbers with id=, or sort it with orderBy"
-    role match {
-      case RowRole.Interchangeable => Nil
-      case RowRole.Inner => throw new MpecException(doubt)
-      case RowRole.Outer =>
-        Log.notice(doubt)
-        Seq(s"Rows keep their present order, though $doubt.")
+  /** For rows whose order matters, and that have no row numbers. */
+  private def orderDoubts(
+      id: Option[StructField],
+      isNamed: Boolean,
+      isSorted: Boolean,
+      role: RowRole
+  ): Seq[String] = {
+    val lack = id.fold("has no id column") { field =>
+      s"has ids in '${field.name}' that are ${field.dataType.simpleString}, not row numbers"
     }
+    val undefined =
+      s"$Name $lack, so its row order is undefined: name a column of whole numbers from 0 with id=, or sort it with orderBy"
+    if (isSorted)
+      id.filter(_ => isNamed || role == RowRole.Outer).toSeq.map { _ =>
+        s"$Name $lack: its rows are numbered 0, 1, 2 in their sorted order, and the result does not have these ids"
+      }
+    else if (isNamed || role == RowRole.Inner) throw new MpecException(undefined)
+    else Seq(s"$undefined; for now, its rows are numbered 0, 1, 2 in their present order")
   }
 
   private def isSorted(plan: LogicalPlan): Boolean = plan match {
@@ -71,23 +84,20 @@ object FrameReader {
 
   private def quoted(field: StructField) = "`" + field.name.replace("`", "``") + "`"
 
-  /** Each row with its id, or 0. A row with a null in it comes as a null vector. */
-  def rows(df: DataFrame, layout: FrameLayout.Rows): RDD[(Long, Vector)] =
-    read(df, layout, s"cast(${layout.id.fold("0")(quoted)} as long)")(_.getLong(0), 0L)
+  /** Each row under its id, or 0. */
+  def rows(df: DataFrame, layout: FrameLayout.Rows): RDD[KeyedRow] =
+    read(df, layout, s"cast(${layout.id.fold("0")(quoted)} as long)", None)
 
-  /** The same with ids of any type, as Spark holds them internally. */
-  def identifiedRows(df: DataFrame, layout: FrameLayout.Rows): RDD[(Any, Vector)] = {
-    val kind = layout.id.get.dataType
-    read[Any](df, layout, quoted(layout.id.get))(
-      row => InternalRow.copyValue(row.get(0, kind)),
-      null
-    )
-  }
+  /** Each row under a hash of its id and values, and labelled with that id, of any type. */
+  def labelledRows(df: DataFrame, layout: FrameLayout.Rows): RDD[KeyedRow] =
+    read(df, layout, s"xxhash64(${quoted(layout.id.get)})", layout.id).map(_.keyedByContents)
 
-  private def read[Id](df: DataFrame, layout: FrameLayout.Rows, id: String)(
-      idOf: InternalRow => Id,
-      noId: Id
-  ): RDD[(Id, Vector)] = {
+  private def read(
+      df: DataFrame,
+      layout: FrameLayout.Rows,
+      key: String,
+      label: Option[StructField]
+  ): RDD[KeyedRow] = {
     val isVector = FrameLayout.isVector(layout.values.head)
     val values =
       if (isVector) quoted(layout.values.head)
@@ -97,9 +107,16 @@ object FrameReader {
         layout.values
           .map(field => s"cast(${quoted(field)} as double)")
           .mkString("array(", ", ", ")")
-    df.selectExpr(id, values).queryExecution.toRdd.map { row =>
-      if (row.isNullAt(0) || row.isNullAt(1)) (noId, null)
-      else (idOf(row), if (isVector) vector(row.getStruct(1, 4)) else array(row))
+    val labelType = label.map(_.dataType)
+    df.selectExpr(Seq(key, values) ++ label.map(quoted): _*).queryExecution.toRdd.map { row =>
+      if (row.isNullAt(0) || row.isNullAt(1) || labelType.isDefined && row.isNullAt(2))
+        KeyedRow(0, null)
+      else
+        KeyedRow(
+          row.getLong(0),
+          if (isVector) vector(row.getStruct(1, 4)) else array(row),
+          labelType.map(kind => InternalRow.copyValue(row.get(2, kind))).orNull
+        )
     }
   }
 

@@ -9,7 +9,7 @@ import org.apache.spark.sql.{DataFrame, Row, SparkSession}
 
 import mpec.cost.{Axis, Cluster, Operand, ReblockCost}
 import mpec.kernel.{Entries, Output}
-import mpec.multiply.{Piece, Reblock}
+import mpec.multiply.{Piece, Reblock, RowOrderPartitioner}
 import mpec.observe.Describer
 import mpec.util.Indices
 
@@ -32,11 +32,13 @@ object FrameWriter {
       )
     }
     val pieces = Reblock.pieces(matrix.blocks, (shape.rows, shape.cols), strips).union(empty)
-    val rows = Reblock.assemble(pieces, strips, parts).flatMap { case ((strip, _), block) =>
-      vectors(block).zipWithIndex.map { case (vector, at) =>
-        Row(strip.toLong * height + at, vector)
+    val rows =
+      Reblock.assemble(pieces, strips, RowOrderPartitioner(strips.rows.blocks, 1, parts)).flatMap {
+        case ((strip, _), block) =>
+          vectors(block).zipWithIndex.map { case (vector, at) =>
+            Row(strip.toLong * height + at, vector)
+          }
       }
-    }
     frame(rows, "id" -> LongType, "features" -> SQLDataTypes.VectorType)
   }
 

@@ -7,6 +7,7 @@ import org.apache.spark.mllib.linalg.{Matrix, SparseMatrix}
 import mpec.cost.{Cluster, Operand}
 import mpec.kernel.{Block, BlockSums, Output}
 import mpec.multiply.{MllibOperator, Reblock}
+import mpec.observe.Ancestry
 import mpec.util.Indices
 
 /** A matrix on the driver. `load` is called only when its values are needed. */
@@ -36,7 +37,9 @@ final class LocalSource(
     val parts =
       blocks.grouped(perPartition).map(group => sc.broadcast(group.toArray[Block])).toVector
     MllibOperator.matrix(
-      new Indices(sc, parts.size.max(1)).flatMap(parts.lift(_).iterator.flatMap(_.value)),
+      Ancestry.markSettled(
+        new Indices(sc, parts.size.max(1)).flatMap(parts.lift(_).iterator.flatMap(_.value))
+      ),
       shape
     )
   }

@@ -5,6 +5,7 @@ import scala.language.implicitConversions
 import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.Matrix
 import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, CoordinateMatrix, IndexedRowMatrix}
+import org.apache.spark.mpecshim.Internals
 import org.apache.spark.sql.DataFrame
 
 /** Anything that `Mpec` takes for a matrix. The usual types convert implicitly. */
@@ -29,29 +30,24 @@ object MatrixLike {
 
   implicit def fromRows(matrix: IndexedRowMatrix): MatrixLike = new Unblocked(
     matrix,
-    (_, _) => {
-      val rows = matrix.rows.map(row => (row.index, row.vector))
+    (_, _) =>
       RowSource(
-        rows,
+        matrix.rows.map(row => KeyedRow(row.index, row.vector)),
         "the IndexedRowMatrix",
         numbered = true,
-        unlessEmpty(matrix.numRows()).getOrElse(0L)
+        Repeatability.Unknown,
+        Internals.declaredSize(matrix, "nRows").getOrElse(0L)
       )
-    }
   )
 
   implicit def fromEntries(matrix: CoordinateMatrix): MatrixLike = new Unblocked(
     matrix,
     (_, _) =>
-      EntrySource(
+      EntrySource.Checked(
         matrix.entries,
         "the CoordinateMatrix",
-        unlessEmpty((matrix.numRows(), matrix.numCols()))
+        (Internals.declaredSize(matrix, "nRows"), Internals.declaredSize(matrix, "nCols")),
+        repeats = false
       )
   )
-
-  /** MLlib works out an undeclared size from the data, and throws if there is none. */
-  private def unlessEmpty[T](size: => T): Option[T] =
-    try Some(size)
-    catch { case _: UnsupportedOperationException => None }
 }

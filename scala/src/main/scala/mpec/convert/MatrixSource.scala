@@ -3,12 +3,13 @@ package mpec.convert
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
-import mpec.cost.{Axis, Cluster, Operand, ReblockCost}
+import mpec.MpecException
+import mpec.cost.{Cluster, Operand, ReblockCost}
 import mpec.kernel.Output
-import mpec.multiply.{MllibOperator, Piece, Reblock}
-import mpec.observe.Surveys
+import mpec.multiply.{BlockPartitioner, MllibOperator, Piece, Reblock}
+import mpec.observe.Layouts
 
-/** A matrix of known size that is not in blocks yet. */
+/** A matrix that is not in blocks yet. It is read when its size is first needed. */
 trait MatrixSource {
 
   /** The BlockMatrix that MLlib's own conversion would give, once cached. */
@@ -16,8 +17,11 @@ trait MatrixSource {
 
   def toBlocks(block: (Int, Int), cluster: Cluster): BlockMatrix
 
-  /** What the reader had to take for granted. */
-  def assumptions: Seq[String] = Nil
+  /** Ways in which the matrix may not be the one that was meant. */
+  def warnings: Seq[String] = Nil
+
+  /** The same for a single look, which keeps no copy of it. */
+  def preview: MatrixSource = this
 }
 
 /** A source that lies in an RDD, and is shuffled into blocks piece by piece. */
@@ -27,16 +31,21 @@ trait DistributedSource extends MatrixSource {
   /** Whether every cell is known to be stored. */
   protected def isFull: Boolean = false
 
+  /** Whether a block row is sure to be small enough for one task. */
+  protected def keepsRowsWhole: Boolean = true
+
   def toBlocks(block: (Int, Int), cluster: Cluster): BlockMatrix = {
     val shape = describe(block)
-    val output = Output(
-      Axis(shape.rows.length, block._1),
-      Axis(shape.cols.length, block._2),
-      Operand.SparseBelow
-    )
-    val partitions = ReblockCost.partitions(shape, cluster)
-    val blocks = Reblock.assemble(pieces(output), output, partitions)
-    if (isFull) Surveys.declareFull(blocks, shape)
+    if (Seq(shape.rows, shape.cols).exists(axis => axis.length / axis.blockSize >= Int.MaxValue))
+      throw new MpecException(
+        s"a $shape matrix has too many blocks of ${block._1}x${block._2} to number: rows and " +
+          "columns are numbered from 0, and hashes or monotonically_increasing_id() leave huge gaps"
+      )
+    val output = Output(shape.rows, shape.cols, Operand.SparseBelow)
+    val target = shape.copy(partitions = ReblockCost.partitions(shape, cluster))
+    val blocks =
+      Reblock.assemble(pieces(output), output, BlockPartitioner.balanced(target, keepsRowsWhole))
+    if (isFull) Layouts.declareFull(blocks, shape)
     MllibOperator.matrix(blocks, shape)
   }
 }

@@ -6,7 +6,8 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 
 import mpec.Session
 import mpec.cost.{BlockSize, Operand, Problem}
-import mpec.observe.{Described, Describer}
+import mpec.observe.{Ancestry, Described, Describer, Origin}
+import mpec.util.Log
 
 /** One factor of a product. */
 final case class Multiplicand(matrix: MatrixLike, transposed: Boolean = false)
@@ -56,9 +57,20 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
       }
   }
 
-  def assumptions: Seq[String] = sources.values.flatMap(_.assumptions).toSeq
+  /** What `describe` took for granted. */
+  def assumptions: Seq[String] = previews.values.flatMap(_.warnings).map(_.capitalize + ".").toSeq
+
+  private val previews = mutable.LinkedHashMap.empty[MatrixSource, MatrixSource]
+
+  private def warn(): Unit = sources.values.flatMap(_.warnings).foreach(Log.notice)
+
+  /** The rows of a Gram product. */
+  def gramRows: Option[RowSource] = sources.values.collectFirst {
+    case rows: RowSource if isGram => rows
+  }
 
   def toBlocks: Seq[BlockMatrix] = {
+    warn()
     lazy val cluster = session.advisor(mayRunProbe = false).cluster
     val converted = mutable.Map.empty[(MatrixSource, (Int, Int)), BlockMatrix]
     resolved.zip(terms).map {
@@ -79,11 +91,13 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
 
   /** Each factor as entries. One that comes in another form passes through a few large blocks. */
   def toEntries: Seq[EntrySource] = {
+    warn()
     def ofBlocks(matrix: BlockMatrix) =
-      EntrySource(
+      EntrySource.Checked(
         FrameWriter.nonZeros(matrix),
         "the matrix",
-        Some((matrix.numRows(), matrix.numCols()))
+        (Some(matrix.numRows()), Some(matrix.numCols())),
+        repeats = Ancestry.isSettled(Origin.of(matrix.blocks).blocks)
       )
     resolved.zip(terms).map {
       case (Left(matrix), _) => ofBlocks(matrix)
@@ -106,7 +120,8 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
         val described = live.next()
         (described.operand, Some(described))
       case (Right((source, size)), term) =>
-        (if (term.transposed) source.describe(size).transpose else source.describe(size), None)
+        val operand = previews.getOrElseUpdate(source, source.preview).describe(size)
+        (if (term.transposed) operand.transpose else operand, None)
     }
   }
 }

@@ -9,8 +9,7 @@ object SendCost {
     if (cluster.local) {
       if (sent.storage != Storage.Memory) work.scan(sent)
       work.serial(Term.Records, sent.blocks)
-      // Spark counts a block that is both cached and shared twice.
-      Demand(0, 0, 0, objects * Cache.copiedShare(sent), storedBytes = 2 * sent.bytes)
+      Demand(0, 0, 0, objects * Cache.copiedShare(sent), storedBytes = sent.bytes)
     } else {
       work.scan(sent)
       work.serial(Term.BroadcastBytes, sent.bytes)

@@ -16,7 +16,7 @@ final class Lessons(home: Home, subject: String) {
 
   def learn(observation: Observation): Unit = synchronized {
     known = known.including(Seq(observation))
-    unsaved :+= observation
+    unsaved = Corrections(unsaved).including(Seq(observation)).observations
   }
 
   /** Adds to what is there now, since other applications write to the same file. */

@@ -1,6 +1,6 @@
 package mpec.listener
 
-import org.apache.spark.mpecshim.Internals
+import org.apache.spark.mpecshim.BlockStore
 import org.apache.spark.rdd.RDD
 
 import mpec.cost.{Axis, Operand, Storage}
@@ -11,7 +11,12 @@ import mpec.observe.{Origin, Residence}
   *
   * @param sizeIsEvident whether cached bytes bear out the operand's size
   */
-final case class SeenInput(operand: Operand, originId: Int, sizeIsEvident: Boolean) {
+final case class SeenInput(
+    operand: Operand,
+    originId: Int,
+    residence: Residence,
+    sizeIsEvident: Boolean
+) {
 
   /** The least that the input can be. */
   def atLeast: Operand = if (sizeIsEvident) operand else operand.copy(sparse = true, density = 1e-9)
@@ -24,11 +29,11 @@ object BlockIndex {
   private val ObjectBytesPerBlock = 130
   private val GuessedSparseDensity = 0.01
 
-  def read(info: Info, residence: Residence): Option[SeenInput] = {
+  def read(info: Info): Option[SeenInput] = {
     var (lastRow, lastCol) = ((-1, 0), (-1, 0))
     var (height, width, cells) = (0, 0, 0.0)
     val complete = (0 until info.getNumPartitions).forall { index =>
-      val partition = Internals.readCached(info, index)
+      val partition = BlockStore.readCached(info, index)
       for (blocks <- partition; ((row, col), (rows, cols)) <- blocks) {
         if (row > lastRow._1) lastRow = (row, rows)
         if (col > lastCol._1) lastCol = (col, cols)
@@ -45,7 +50,8 @@ object BlockIndex {
       val present = (cells / rows.length / cols.length).min(1)
       val origin = Origin.of(blocksOf(info)).blocks
       val shape = Operand(rows, cols, info.getNumPartitions, presentShare = present)
-      Some(weigh(shape.copy(storage = residence.storageOf(origin)), origin, residence))
+      val residence = Residence.of(origin)
+      Some(weigh(shape.copy(storage = residence.storage), origin, residence))
     }
   }
 
@@ -53,10 +59,8 @@ object BlockIndex {
 
   /** The index has no densities, so they are inferred from cached bytes and from the lineage. */
   private def weigh(dense: Operand, origin: RDD[Block], residence: Residence): SeenInput = {
-    val cached = residence.partitionsOf(origin)
-    val measured = cached.map(part => part.memoryBytes.max(part.diskBytes).toDouble).sum *
-      origin.getNumPartitions / cached.size.max(1)
-    val bytes = measured - ObjectBytesPerBlock * dense.blocks
+    val cached = residence.sizes
+    val bytes = residence.wholeBytes - ObjectBytesPerBlock * dense.blocks
     val ratio = bytes / dense.bytes
     val builtSparse = Origin.madeBy(origin, "CoordinateMatrix.toBlockMatrix")
     // Serialized blocks may be compressed, so only a very low ratio shows that they are sparse.
@@ -67,6 +71,6 @@ object BlockIndex {
       if (cached.isEmpty) GuessedSparseDensity
       else ((bytes - 4 * dense.blocks * dense.cols.meanBlock) / 12 / dense.cells).max(1e-9).min(1)
     val operand = if (sparse) dense.copy(sparse = true, density = density) else dense
-    SeenInput(operand, origin.id, cached.nonEmpty && (sparse || ratio >= 0.8))
+    SeenInput(operand, origin.id, residence, cached.nonEmpty && (sparse || ratio >= 0.8))
   }
 }

@@ -75,7 +75,7 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
       for {
         index <- Lineage.indexJob(job) if !planned
         current <- session
-        info <- current.sc.getPersistentRDDs.get(index.infoId)
+        info <- Internals.persistedRdd(current.sc, index.infoId)
       } observe("follow a job")(
         _.recogniser.indexJobStarted(job, index, info.asInstanceOf[BlockIndex.Info])
       )

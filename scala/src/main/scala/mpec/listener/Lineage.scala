@@ -38,13 +38,14 @@ object Lineage {
     val rdds = byId(job)
     def parents(rdd: RDDInfo) = rdd.parentIds.flatMap(rdds.get).toList
     val ends = job.stageInfos.filter(_.details.contains("BlockMatrix.multiply(")).map(last).toList
+    val childOf = rdds.values.flatMap(rdd => rdd.parentIds.map(_ -> rdd)).toMap
     val endIds = ends.map(_.id).toSet
     for {
       multiplying <- ends
       cogroup <- parents(multiplying).flatMap(parents)
       if cogroup.parentIds.size == 2 && cogroup.parentIds.forall(endIds)
       inputs = cogroup.parentIds.flatMap(rdds(_).parentIds)
-      product <- rdds.values.find(_.parentIds.contains(multiplying.id))
+      product <- childOf.get(multiplying.id)
     } yield MllibStages(
       inputs(0),
       inputs(1),
@@ -53,15 +54,17 @@ object Lineage {
     )
   }
 
-  /** The stages that shuffle a multiply's inputs or partial products. */
-  def stagesBefore(job: SparkListenerJobStart, expectation: Expectation): Set[Int] = {
+  /** For any multiply in a job, the stages that shuffle its inputs or partial products. */
+  def stagesBefore(job: SparkListenerJobStart): Expectation => Set[Int] = {
     val rdds = byId(job)
-    val newest = expectation.inputIds.max
-    def own(id: Int): Set[Int] =
-      if (id <= newest) Set.empty
-      else rdds.get(id).toSet[RDDInfo].flatMap(_.parentIds.flatMap(own)) + id
-    val ownIds = own(expectation.productId)
-    job.stageInfos.filter(stage => ownIds(last(stage).id)).map(_.stageId).toSet
+    val stagesEndingIn = job.stageInfos.groupBy(last(_).id)
+    expectation => {
+      val newest = expectation.inputIds.max
+      def own(id: Int): Set[Int] =
+        if (id <= newest) Set.empty
+        else rdds.get(id).toSet[RDDInfo].flatMap(_.parentIds.flatMap(own)) + id
+      own(expectation.productId).flatMap(stagesEndingIn.getOrElse(_, Nil)).map(_.stageId)
+    }
   }
 
   private def last(stage: StageInfo): RDDInfo = stage.rddInfos.maxBy(_.id)

@@ -23,8 +23,7 @@ final class Recogniser(session: Session, narrator: Narrator) {
 
   def jobEnded(job: SparkListenerJobEnd): Unit =
     for (started <- indexing.remove(job.jobId) if job.jobResult == JobSucceeded) {
-      val residence = new Residence(session.sc)
-      for (seen <- BlockIndex.read(started.info, residence)) {
+      for (seen <- BlockIndex.read(started.info)) {
         val indexed = Indexed(seen, started.index.line, (job.time - started.time) / 1e3)
         inputs(BlockIndex.blocksOf(started.info).id) = indexed
         adviseIfPaired(started.index, indexed)
@@ -86,7 +85,8 @@ final class Recogniser(session: Session, narrator: Narrator) {
   }
 
   private def describe(left: Indexed, right: Indexed) = {
-    val others = new Residence(session.sc).otherBytes(Set(left.seen.originId, right.seen.originId))
+    val own = Seq(left, right).map(side => side.seen.originId -> side.seen.residence).toMap
+    val others = Residence.otherBytes(session.sc, own.values.toSeq)
     val guessed = Seq(left, right).filterNot(_.seen.sizeIsEvident).map(_.seen.operand).map { side =>
       s"The $side input is ${if (side.sparse) s"sparse, with density ${side.density}" else "dense"}."
     }

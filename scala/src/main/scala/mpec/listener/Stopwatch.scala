@@ -20,12 +20,14 @@ final class Stopwatch(session: Session, report: Run => Unit) {
 
   private val running = new Recent[Int, Timing](1000)
 
-  def jobStarted(job: SparkListenerJobStart): Unit =
+  def jobStarted(job: SparkListenerJobStart): Unit = {
+    lazy val stagesBefore = Lineage.stagesBefore(job)
     for {
       stage <- job.stageInfos
       rdd <- stage.rddInfos
       expectation <- session.expectations.remove(rdd.id)
-    } running(rdd.id) = new Timing(expectation, job.jobId, Lineage.stagesBefore(job, expectation))
+    } running(rdd.id) = new Timing(expectation, job.jobId, stagesBefore(expectation))
+  }
 
   def stageEnded(stage: StageInfo): Unit =
     for (timing <- running.values; submitted <- stage.submissionTime) {

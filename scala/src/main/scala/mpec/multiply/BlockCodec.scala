@@ -19,6 +19,7 @@ object BlockCodec {
   private val IntTag = 2
   private val PieceTag = 3
   private val EntriesTag = 4
+  private val LongsTag = 5
 
   private val BufferBytes = 32 * 1024
 
@@ -47,6 +48,12 @@ object BlockCodec {
         ints(entries.rows, entries.size)
         ints(entries.cols, entries.size)
         doubles(entries.values, entries.size)
+      case numbers: Array[Long] =>
+        fields(LongsTag, numbers.length)
+        inChunks(numbers.length, 8) { (from, count) =>
+          buffer.asLongBuffer().put(numbers, from, count)
+          out.write(buffer.array(), 0, count * 8)
+        }
       case other => throw new IOException(s"cannot encode a ${other.getClass.getName}")
     }
 
@@ -88,6 +95,14 @@ object BlockCodec {
         val header = ints(3)
         val size = header(2)
         Piece.Scattered((header(0), header(1)), new Entries(ints(size), ints(size), doubles(size)))
+      case LongsTag =>
+        val numbers = new Array[Long](ints(1)(0))
+        inChunks(numbers.length, 8) { (from, count) =>
+          in.readFully(buffer.array(), 0, count * 8)
+          buffer.asLongBuffer().get(numbers, from, count)
+          ()
+        }
+        numbers
       case _ => throw new IOException(s"a block has the unknown tag $tag")
     }
 

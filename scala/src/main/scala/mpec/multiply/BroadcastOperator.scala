@@ -12,7 +12,6 @@ final class BroadcastOperator(cost: BroadcastCost) extends Operator {
     import job.{choice, problem}
     val (sendsRight, output) = (cost.sendsRight, job.output)
     val (streamed, sent) = if (sendsRight) (job.left, job.right) else (job.right, job.left)
-    val broadcast = Sent(sent.blocks)
 
     val (lines, placement) =
       if (cost.gathersLines(problem, choice)) gather(streamed.blocks, job)
@@ -21,8 +20,8 @@ final class BroadcastOperator(cost: BroadcastCost) extends Operator {
 
     val linesAreBlocks = problem.k.blocks == 1
     val holdsInput = cost.holdsInput(problem, choice)
-    val products = lines.mapPartitions { blocks =>
-      val held = new HeldSide(broadcast.blocks, sendsRight, output)
+    val products = Sent.beside(lines, Seq(sent.blocks), job).flatMap { case (blocks, wholes) =>
+      val held = new HeldSide(wholes.head, sendsRight, output)
       if (linesAreBlocks) blocks.flatMap(block => held.multiply(Seq(block)))
       else if (holdsInput) held.multiply(blocks.toVector)
       else {

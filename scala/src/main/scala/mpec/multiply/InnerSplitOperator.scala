@@ -39,9 +39,9 @@ object InnerSplitOperator extends Operator {
       val other =
         if (aligned) checked(!isRight)
         else {
-          val addressed = job.side(!isRight).blocks.flatMap { block =>
-            owners.get(HeldSide.inner(block, !isRight)).map(_ -> block)
-          }
+          val placement = LinePartitioner(owners, byRow = !isRight, tasks)
+          val addressed =
+            job.side(!isRight).blocks.map(block => placement.getPartition(block._1) -> block)
           BlockShuffle(addressed, tasks)
         }
       checked(isRight).zipPartitions(other) { (anchor, arriving) =>

@@ -4,6 +4,7 @@ import scala.util.control.NonFatal
 
 import org.apache.spark.SparkException
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
+import org.apache.spark.mllib.mpecshim.MllibGrid
 
 import mpec.cost.{Problem, ReblockCost, Request}
 import mpec.observe.{Ancestry, Described, Describer}
@@ -13,24 +14,29 @@ import mpec.{Mode, MpecException, Session, WillNotFitException}
 
 /** Plans a multiply and builds its product.
   *
-  * @param likeMllib whether every block of the product must be dense, as MLlib's are
+  * @param likeMllib whether the product must be as MLlib's is: dense, in its partitions, and kept
+  *   in shuffle files
   */
 final class Multiplier(session: Session, likeMllib: Boolean = false) {
+
+  /** Below this, timing the executors' BLAS would cost more than a better plan could save. */
+  private val FlopsWorthAProbe = 2e10
 
   def multiply(left: BlockMatrix, right: BlockMatrix, request: Option[Request]): BlockMatrix =
     product(left, right, request, isGram = false)
 
   def gram(matrix: BlockMatrix, request: Option[Request], center: Boolean): BlockMatrix = {
     def plain(of: BlockMatrix) = product(of.transpose, of, request, isGram = true)
-    if (center) Covariance(settled(matrix), plain) else plain(matrix)
+    if (center) Covariance(tidied(Pinned(Seq(matrix)).head), plain) else plain(matrix)
   }
 
-  def chain(factors: Seq[BlockMatrix]): BlockMatrix = {
+  def chain(matrices: Seq[BlockMatrix]): BlockMatrix = {
+    matrices.map(Describer.shapeOf).reduceLeft(Problem(_, _).result)
+    val factors = Pinned(matrices)
     def build(order: ChainOrder): BlockMatrix = order match {
       case ChainOrder.Factor(index) => factors(index)
       case ChainOrder.Product(left, right) => multiply(build(left), build(right), None)
     }
-    factors.map(Describer.shapeOf).reduceLeft(Problem(_, _).result)
     build(ChainOrder.cheapest(new Describer(session.sc).all(factors, exact = true).map(_.operand)))
   }
 
@@ -42,15 +48,25 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
   ): BlockMatrix = {
     val started = System.nanoTime()
     val execution =
-      try Some(choose(left, right, request, isGram))
-      catch {
+      try {
+        Problem(Describer.shapeOf(left), Describer.shapeOf(right))
+        val inputs = Pinned(Seq(left, right))
+        Some(choose(inputs(0), inputs(1), request, isGram))
+      } catch {
         // Bad input, and failures of the inputs' own jobs, are the caller's to see.
         case error @ (_: MpecException | _: SparkException) => throw error
         case error @ (NonFatal(_) | _: LinkageError) =>
-          Log.warnOnce(s"planning failed, so the plain multiply runs: ${Log.cause(error)}")
+          for (forced <- request)
+            throw new MpecException(
+              s"cannot run the plan for ${forced.operator}: ${Log.cause(error)}"
+            )
+              .initCause(error)
+          Log.notice(s"planning failed, so the plain multiply runs: ${Log.cause(error)}")
           None
       }
-    execution.fold(left.multiply(right))(_.build(session, started))
+    execution.fold(left.multiply(right)) {
+      _.build(session, started, if (likeMllib) Some(MllibGrid.ofProduct(left, right)) else None)
+    }
   }
 
   private def choose(
@@ -59,19 +75,23 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
       request: Option[Request],
       isGram: Boolean
   ): Execution = {
-    Problem(Describer.shapeOf(a), Describer.shapeOf(b))
     val describer = new Describer(session.sc)
     val (left, right) = describer.both(a, b, exact = true)
     if (needsShuffle(left) || needsShuffle(right)) {
-      val second = settled(b)
-      choose(if (isGram) second.transpose else settled(a), second, request, isGram)
+      val second = tidied(b)
+      choose(if (isGram) second.transpose else tidied(a), second, request, isGram)
     } else {
-      val advisor =
-        session.advisor(mayRunProbe = true, describer.otherCachedBytes(a.blocks, b.blocks))
       val symmetric = isGram || left.mirrors(right)
       val problem = Problem(left.operand, right.operand, symmetric, denseOutput = likeMllib)
-      val plan =
-        request.fold(session.tunedPlan(problem, advisor))(advisor.planner.forced(problem, _))
+      val mayRunProbe = !likeMllib || problem.denseFlops > FlopsWorthAProbe
+      val advisor = session.advisor(mayRunProbe, describer.otherCachedBytes(a.blocks, b.blocks))
+      // Other blocks would store other zeros, and so spread a NaN otherwise than MLlib does.
+      val keepsBlocks =
+        likeMllib && problem.innerBlocksMatch && !(left.isUniform && right.isUniform)
+      val plan = request.map(advisor.planner.forced(problem, _)).getOrElse {
+        val asBlocked = if (keepsBlocks) advisor.planner.asBlocked(problem).find(_.fits) else None
+        asBlocked.getOrElse(session.tunedPlan(problem, advisor))
+      }
       if (!plan.fits) refuseOrWarn(problem, plan, advisor)
       Execution(left, right, problem, advisor.forecast(problem, plan), advisor.cluster)
     }
@@ -84,10 +104,12 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
     Log.notice(text)
   }
 
-  private def needsShuffle(side: Described) = side.repeatsBlocks || Ancestry.needsCut(side.blocks)
+  /** The shuffle that keeps a product like MLlib's also cuts its lineage. */
+  private def needsShuffle(side: Described) =
+    side.repeatsBlocks || !likeMllib && Ancestry.needsCut(side.blocks)
 
   /** The matrix with a short lineage, and blocks that share an index summed, as MLlib sums them. */
-  private def settled(matrix: BlockMatrix): BlockMatrix = {
+  private def tidied(matrix: BlockMatrix): BlockMatrix = {
     val described = new Describer(session.sc).all(Seq(matrix), exact = true).head
     val from = described.operand
     def partitions = ReblockCost.partitions(from, session.advisor(mayRunProbe = false).cluster)

@@ -9,14 +9,18 @@ import mpec.observe.Survey
 /** One side of a multiply. `survey` is None for blocks that were just re-blocked. */
 final case class Input(blocks: RDD[Block], survey: Option[Survey])
 
-/** A multiply whose inputs are in the choice's blocks. Tasks must not capture it. */
+/** A multiply whose inputs are in the choice's blocks. Tasks must not capture it.
+  *
+  * @param runsOnce whether a shuffle keeps the product, so that only a failure repeats the work
+  */
 final case class Job(
     left: Input,
     right: Input,
     problem: Problem,
     choice: Choice,
     cluster: Cluster,
-    output: Output
+    output: Output,
+    runsOnce: Boolean
 ) {
   def side(isRight: Boolean): Input = if (isRight) right else left
 }

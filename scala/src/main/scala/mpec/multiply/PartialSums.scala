@@ -4,14 +4,24 @@ import org.apache.spark.rdd.RDD
 
 import mpec.cost.SumCost
 import mpec.kernel.{Block, BlockSums, Output}
+import mpec.observe.Ancestry
 
 /** Adds up partial products of the same block, in a tree where there are many. */
 object PartialSums {
 
   def apply(partials: RDD[Block], copies: Double, job: Job): RDD[Block] = {
-    val output = job.output
     val parts = SumCost.partitions(job.problem, job.cluster)
-    val placement = RowOrderPartitioner(output.rows.blocks, output.cols.blocks, parts)
+    val placement = BlockPartitioner.balanced(job.problem.product(1).copy(partitions = parts))
+    apply(partials, copies, job.output, placement)
+  }
+
+  def apply(
+      partials: RDD[Block],
+      copies: Double,
+      output: Output,
+      placement: BlockPartitioner
+  ): RDD[Block] = {
+    val parts = placement.numPartitions
     def level(blocks: RDD[Block], groups: Int): RDD[Block] = {
       val addressed = blocks.mapPartitionsWithIndex { (index, arriving) =>
         arriving.map(block => (index % groups * parts + placement.getPartition(block._1), block))
@@ -19,7 +29,8 @@ object PartialSums {
       BlockShuffle(addressed, groups * parts).mapPartitions(sum(_, output))
     }
     val groups = SumCost.groups(copies)
-    new PlacedBlocks(level(if (groups > 1) level(partials, groups) else partials, 1), placement)
+    val sums = level(if (groups > 1) level(partials, groups) else partials, 1)
+    Ancestry.markSettled(new PlacedBlocks(sums, placement))
   }
 
   private def sum(blocks: Iterator[Block], output: Output): Iterator[Block] = {

@@ -3,7 +3,10 @@ package mpec.multiply
 import org.apache.spark.rdd.RDD
 import org.apache.spark.{Partition, Partitioner, TaskContext}
 
+import mpec.cost.Operand
 import mpec.kernel.Block
+import mpec.util.Hashing
+import mpec.util.Units.MiB
 
 /** Places blocks by their (block row, block column). Equal ones let Spark skip a shuffle. */
 sealed abstract class BlockPartitioner extends Partitioner {
@@ -13,6 +16,24 @@ sealed abstract class BlockPartitioner extends Partitioner {
     case (row: Int, col: Int) => partitionOf(row, col)
     case other => throw new IllegalArgumentException(s"$other is no block index")
   }
+}
+
+object BlockPartitioner {
+
+  /** A matrix this small fits one task, however its blocks are spread. */
+  private val SmallBytes = 64 * MiB
+
+  def inRowOrder(shape: Operand): BlockPartitioner =
+    RowOrderPartitioner(shape.rows.blocks, shape.cols.blocks, shape.partitions)
+
+  /** For tasks that hold their partition. The values of a sparse matrix may all lie in one corner. */
+  def balanced(shape: Operand, keepsRowsWhole: Boolean = true): BlockPartitioner =
+    if (!shape.sparse && shape.presentShare == 1 || shape.bytes < SmallBytes) inRowOrder(shape)
+    else
+      HashedPartitioner(
+        keepsRowsWhole && shape.rows.blocks >= 4L * shape.partitions,
+        shape.partitions
+      )
 }
 
 /** Cuts `blocks` indices into `parts` ranges whose lengths differ by at most one. */
@@ -32,8 +53,14 @@ final case class RowOrderPartitioner(rowBlocks: Long, colBlocks: Long, numPartit
   def partitionOf(row: Int, col: Int): Int = {
     val across = if (rowBlocks >= 4L * numPartitions) 0 else col
     val position = (row.toDouble * colBlocks + across + 0.5) / (rowBlocks.toDouble * colBlocks)
-    (position * numPartitions).toInt.min(numPartitions - 1)
+    (position * numPartitions).toInt.min(numPartitions - 1).max(0)
   }
+}
+
+/** Block rows, or single blocks, wherever their hash puts them. */
+final case class HashedPartitioner(byRow: Boolean, numPartitions: Int) extends BlockPartitioner {
+  def partitionOf(row: Int, col: Int): Int =
+    Hashing.bucket(Hashing.mix(row.toLong, if (byRow) 0L else col.toLong), numPartitions)
 }
 
 /** Whole block rows, or whole block columns, where an input already had them. */
@@ -52,8 +79,7 @@ final case class MirroredPartitioner(upper: BlockPartitioner) extends BlockParti
 }
 
 /** Declares the partitioner that its parent's blocks already follow. */
-final class PlacedBlocks(parent: RDD[Block], placement: BlockPartitioner)
-    extends RDD[Block](parent) {
+final class PlacedBlocks(parent: RDD[Block], placement: Partitioner) extends RDD[Block](parent) {
   override val partitioner: Option[Partitioner] = Some(placement)
 
   protected def getPartitions: Array[Partition] = firstParent[Block].partitions

@@ -7,6 +7,7 @@ import org.apache.spark.rdd.RDD
 
 import mpec.cost.{Axis, Operand}
 import mpec.kernel.{Block, BlockSums, DenseKernel, Entries, Output}
+import mpec.observe.Ancestry
 
 /** A part of a block, on its way to the task that assembles the block. */
 sealed trait Piece {
@@ -46,7 +47,7 @@ object Reblock {
 
   def apply(blocks: RDD[Block], from: Operand, to: Operand, sparseBelow: Double): RDD[Block] = {
     val output = Output(to.rows, to.cols, sparseBelow)
-    assemble(pieces(blocks, (from.rows, from.cols), output), output, to.partitions)
+    assemble(pieces(blocks, (from.rows, from.cols), output), output, BlockPartitioner.balanced(to))
   }
 
   /** An input's sparse blocks stay sparse, because that decides what NaN does. */
@@ -58,16 +59,18 @@ object Reblock {
       cut(matrix, row.toLong * from._1.blockSize, col.toLong * from._2.blockSize, to)
     }
 
-  def assemble(pieces: RDD[Piece], output: Output, partitions: Int): RDD[Block] = {
-    val placement = RowOrderPartitioner(output.rows.blocks, output.cols.blocks, partitions)
+  def assemble(pieces: RDD[Piece], output: Output, placement: BlockPartitioner): RDD[Block] = {
     val sent =
-      BlockShuffle(pieces.map(piece => placement.getPartition(piece.key) -> piece), partitions)
+      BlockShuffle(
+        pieces.map(piece => placement.getPartition(piece.key) -> piece),
+        placement.numPartitions
+      )
     val assembled = sent.mapPartitions { arriving =>
       val sums = new BlockSums(output)
       arriving.foreach(_.addTo(sums))
       sums.drain()
     }
-    new PlacedBlocks(assembled, placement)
+    Ancestry.markSettled(new PlacedBlocks(assembled, placement))
   }
 
   /** The pieces of a matrix whose first cell is at (`top`, `left`) of the whole. */

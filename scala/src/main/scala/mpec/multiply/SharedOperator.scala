@@ -11,16 +11,18 @@ object SharedOperator extends Operator {
 
   def run(job: Job): RDD[Block] = {
     val tiles = Tiles(Tiling.of(job.problem, job.choice))
-    val (left, right, output) = (Sent(job.left.blocks), Sent(job.right.blocks), job.output)
-    val made = new Indices(job.left.blocks.context, tiles.tasks).flatMap { task =>
-      def isInSplit(index: Int) = tiles.inner.of(index) == tiles.splitOf(task)
-      val lefts = left.blocks.filter { case ((row, index), _) =>
-        tiles.rows.of(row) == tiles.rowOf(task) && isInSplit(index)
-      }
-      val rights = right.blocks.filter { case ((index, col), _) =>
-        tiles.cols.of(col) == tiles.colOf(task) && isInSplit(index)
-      }
-      new HeldSide(rights, isRight = true, output).multiply(lefts)
+    val (tasks, output) = (new Indices(job.left.blocks.context, tiles.tasks), job.output)
+    val made = Sent.beside(tasks, Seq(job.left.blocks, job.right.blocks), job).flatMap {
+      case (index, wholes) =>
+        val task = index.next()
+        def isInSplit(index: Int) = tiles.inner.of(index) == tiles.splitOf(task)
+        val lefts = wholes(0).filter { case ((row, index), _) =>
+          tiles.rows.of(row) == tiles.rowOf(task) && isInSplit(index)
+        }
+        val rights = wholes(1).filter { case ((index, col), _) =>
+          tiles.cols.of(col) == tiles.colOf(task) && isInSplit(index)
+        }
+        new HeldSide(rights, isRight = true, output).multiply(lefts)
     }
     tiles.finish(made, job)
   }

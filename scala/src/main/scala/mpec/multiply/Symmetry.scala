@@ -4,9 +4,10 @@ import org.apache.spark.mllib.linalg.DenseMatrix
 import org.apache.spark.rdd.RDD
 
 import mpec.kernel.Block
+import mpec.observe.Ancestry
 
 /** Completes a symmetric product from the blocks on and above its diagonal. */
-private[multiply] object Symmetry {
+object Symmetry {
 
   /** @param copies whether mirrored blocks are column-major copies, as MLlib's are, or views */
   def complete(upper: RDD[Block], copies: Boolean): RDD[Block] = {
@@ -18,8 +19,9 @@ private[multiply] object Symmetry {
           if (copies) new DenseMatrix(view.numRows, view.numCols, view.toArray) else view
         Seq(block, (col, row) -> mirrored)
     }
-    upper.partitioner
+    val placed = upper.partitioner
       .collect { case placement: BlockPartitioner => MirroredPartitioner(placement) }
       .fold(whole)(new PlacedBlocks(whole, _))
+    if (Ancestry.isSettled(upper)) Ancestry.markSettled(placed) else placed
   }
 }

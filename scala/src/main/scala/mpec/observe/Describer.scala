@@ -1,9 +1,10 @@
 package mpec.observe
 
+import scala.collection.mutable
+
 import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
-import org.apache.spark.storage.StorageLevel
 
 import mpec.cost.{Operand, Storage}
 import mpec.kernel.Block
@@ -12,6 +13,10 @@ import mpec.kernel.Block
 final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[Survey]) {
   def repeatsBlocks: Boolean = survey.exists(_.repeatsBlocks)
   def isAllDense: Boolean = survey.fold(!operand.sparse)(_.isAllDense)
+  def isFull: Boolean = operand.presentShare == 1
+
+  /** Whether other blocks would store the same cells, so that a NaN would reach the same ones. */
+  def isUniform: Boolean = isFull && survey.exists(found => found.isAllDense || found.isAllSparse)
 
   /** Whether this times `other` is symmetric. With sparse blocks, MLlib's NaNs would not be. */
   def mirrors(other: Described): Boolean = {
@@ -23,7 +28,7 @@ final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[
 
 /** Finds out what the planner needs to know about live matrices, with one job at most. */
 final class Describer(sc: SparkContext) {
-  private var residence = new Residence(sc)
+  private val versions = mutable.Map.empty[Int, CacheVersion]
 
   def both(left: BlockMatrix, right: BlockMatrix, exact: Boolean): (Described, Described) = {
     val described = all(Seq(left, right), exact)
@@ -33,24 +38,16 @@ final class Describer(sc: SparkContext) {
   /** Without `exact`, a matrix that would have to be computed is only sampled. */
   def all(matrices: Seq[BlockMatrix], exact: Boolean): Seq[Described] = {
     val origins = matrices.map(matrix => Origin.of(matrix.blocks) -> Describer.shapeOf(matrix))
-    val due = origins.collect {
-      case (origin, shape) if needsSurvey(origin.blocks, exact) =>
-        origin.blocks -> (if (origin.transposed) shape.transpose else shape)
-    }
-    val unread = due.groupBy(_._1.id).values.map(_.head).toSeq.filterNot { case (blocks, shape) =>
-      sc.isLocal && residence.storageOf(blocks) == Storage.Memory && Surveys.takeHere(blocks, shape)
-    }
-    Surveys.take(unread)
-    if (unread.nonEmpty) residence = new Residence(sc)
-
+    val surveys = surveysOf(Describer.distinctOrigins(matrices), exact)
     matrices.zip(origins).map { case (matrix, (origin, shape)) =>
-      val survey = Surveys
-        .remembered(origin.blocks)
+      val survey = surveys
+        .get(origin.blocks.id)
         .map(found => if (origin.transposed) found.transpose else found)
       val operand = survey.fold(Surveys.sample(matrix.blocks, shape))(_.describe(shape))
-      val executors = residence.partitionsOf(origin.blocks).map(_.executor).##
+      val residence = residenceOf(origin.blocks)
+      val executors = residence.holders.flatMap(_.headOption).##
       val lying = operand.copy(
-        storage = residence.storageOf(origin.blocks),
+        storage = residence.storage,
         placement = operand.placement.map(_.copy(executors = executors))
       )
       Described(matrix.blocks, lying, survey)
@@ -58,12 +55,34 @@ final class Describer(sc: SparkContext) {
   }
 
   def otherCachedBytes(own: RDD[Block]*): Double =
-    residence.otherBytes(own.map(Origin.of(_).blocks.id).toSet)
+    Residence.otherBytes(sc, own.map(Origin.of(_).blocks).distinct.map(residenceOf))
 
-  private def needsSurvey(blocks: RDD[Block], exact: Boolean): Boolean = {
-    val persisted = blocks.getStorageLevel != StorageLevel.NONE
-    val cacheIsEmpty = persisted && residence.partitionsOf(blocks).isEmpty
-    cacheIsEmpty || Surveys.remembered(blocks).isEmpty && (exact || persisted)
+  def residenceOf(blocks: RDD[Block]): Residence = versionOf(blocks).residence
+
+  private def versionOf(blocks: RDD[Block]) =
+    versions.getOrElseUpdate(blocks.id, CacheWatch.of(sc).version(blocks))
+
+  private def surveysOf(matrices: Seq[(RDD[Block], Operand)], exact: Boolean): Map[Int, Survey] = {
+    val ready = matrices.flatMap { case (blocks, shape) =>
+      withoutJob(blocks, shape).map(blocks.id -> _)
+    }.toMap
+    val due = matrices.filter { case (blocks, _) =>
+      !ready.contains(blocks.id) && (exact || residenceOf(blocks).isPersisted)
+    }
+    val taken = due.map(_._1.id).zip(Surveys.take(due))
+    versions --= taken.map(_._1)
+    ready ++ taken
+  }
+
+  private def withoutJob(blocks: RDD[Block], shape: Operand): Option[Survey] = {
+    val residence = residenceOf(blocks)
+    // The job that fills the cache might as well be the survey.
+    if (residence.isPersisted && residence.isEmpty) None
+    else
+      Surveys.remembered(blocks, versionOf(blocks)).orElse {
+        if (sc.isLocal && residence.storage == Storage.Memory) Surveys.takeHere(blocks, shape)
+        else None
+      }
   }
 }
 
@@ -75,4 +94,13 @@ object Describer {
     matrix.blocks.getNumPartitions.max(1),
     density = 1
   )
+
+  /** The blocks behind the matrices, once each, with their own shapes. */
+  def distinctOrigins(matrices: Seq[BlockMatrix]): Seq[(RDD[Block], Operand)] = {
+    val all = matrices.map { matrix =>
+      val (origin, shape) = (Origin.of(matrix.blocks), shapeOf(matrix))
+      origin.blocks -> (if (origin.transposed) shape.transpose else shape)
+    }
+    all.map(_._1).distinct.map(blocks => all.find(_._1 eq blocks).get)
+  }
 }

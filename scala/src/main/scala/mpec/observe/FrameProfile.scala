@@ -26,7 +26,7 @@ final class FrameProfile(df: DataFrame, options: FrameOptions, exact: Boolean) {
         case Right(found: FrameLayout.Rows) =>
           FrameReader
             .rows(df, found.copy(id = None))
-            .map(row => Option(row._2).fold((0, 0))(v => (v.size, v.numActives)))
+            .map(row => Option(row.vector).fold((0, 0))(v => (v.size, v.numActives)))
         case _ => df.queryExecution.toRdd.map(_ => (0, 0))
       }
       // The last partition, because Spark fills the first ones last when there are few rows.
@@ -54,7 +54,7 @@ final class FrameProfile(df: DataFrame, options: FrameOptions, exact: Boolean) {
         guesses += s"The DataFrame holds no matrix: $reason."
       None
     case Right(_) if exact =>
-      Some(FrameReader.source(df, options, RowRole.Interchangeable).describe(block))
+      Some(FrameReader.source(df, options, RowRole.Interchangeable).preview.describe(block))
     case Right(found) =>
       val described = estimated(found)
       if (described.isEmpty)

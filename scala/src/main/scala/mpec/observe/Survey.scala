@@ -20,13 +20,16 @@ final class PartitionSurvey(
   *
   * @param isStable whether a recomputed partition has the same blocks
   * @param isOrdered whether it also has them in the same order
+  * @param unrunProducts the longest chain of products behind it that no survey has made run
   */
 final class Survey(
     val partitions: Vector[PartitionSurvey],
     val isStable: Boolean,
-    val isOrdered: Boolean
+    val isOrdered: Boolean,
+    val unrunProducts: Int = 0
 ) {
-  lazy val transpose: Survey = new Survey(partitions.map(_.transpose), isStable, isOrdered)
+  lazy val transpose: Survey =
+    new Survey(partitions.map(_.transpose), isStable, isOrdered, unrunProducts)
 
   /** For each block row, a partition that holds part of it. */
   lazy val rowOwners: Map[Int, Int] =
@@ -44,6 +47,8 @@ final class Survey(
   }
 
   def isAllDense: Boolean = partitions.forall(_.sparseCells == 0)
+
+  def isAllSparse: Boolean = partitions.forall(part => part.sparseCells == part.cells)
 
   private lazy val rowSpread: Spread = {
     val lines = partitions.map(_.rows.distinct.length.toDouble)

@@ -1,135 +1,83 @@
 package mpec.observe
 
-import scala.collection.mutable
-
-import org.apache.spark.mllib.linalg.SparseMatrix
-import org.apache.spark.mpecshim.Internals
+import org.apache.spark.mpecshim.{BlockStore, Internals}
 import org.apache.spark.rdd.{RDD, UnionRDD}
 
-import mpec.MpecException
-import mpec.cost.{Axis, Operand}
+import mpec.cost.Operand
 import mpec.kernel.Block
 import mpec.util.Tallies
 
-/** Takes surveys, and remembers each for as long as its RDD lives. */
+/** Takes surveys, and remembers each for as long as it can be relied on. */
 object Surveys {
+
+  /** @param version the cache that it was read from; None where mpec decides what lies where */
+  private final case class Known(survey: Survey, version: Option[CacheVersion])
+
   private val known =
-    java.util.Collections.synchronizedMap(new java.util.WeakHashMap[RDD[_], Survey])
+    java.util.Collections.synchronizedMap(new java.util.WeakHashMap[RDD[_], Known])
 
-  private val MostDeclaredBlocks = 100000
+  def remembered(blocks: RDD[Block], now: CacheVersion): Option[Survey] =
+    Option(known.get(blocks)).filter(_.version.forall(_ == now)).map(_.survey)
 
-  // The fields of a report, which the keys of the blocks follow.
-  private val Cells = 0
-  private val SparseCells = 1
-  private val SparseValues = 2
-  private val Misfit = 3
-  private val HeaderLength = 7
+  def declared(blocks: RDD[Block]): Option[Survey] =
+    Option(known.get(blocks)).filter(_.version.isEmpty).map(_.survey)
 
-  def remembered(blocks: RDD[Block]): Option[Survey] = Option(known.get(blocks))
+  /** Whether the last survey of a persisted matrix left some of it out of the cache. */
+  def overflowedCache(blocks: RDD[Block]): Boolean =
+    Option(known.get(blocks))
+      .flatMap(_.version)
+      .map(_.residence)
+      .exists(it => it.isPersisted && !it.isComplete)
 
   /** Surveys the matrices in one job, which also fills the cache of those that have one. */
-  def take(matrices: Seq[(RDD[Block], Operand)]): Unit = if (matrices.nonEmpty) {
+  def take(matrices: Seq[(RDD[Block], Operand)]): Seq[Survey] = if (matrices.isEmpty) Nil
+  else {
     val reports = matrices.map { case (blocks, shape) =>
       val (rows, cols) = (shape.rows, shape.cols)
-      blocks.mapPartitions(arriving => Iterator(report(arriving, rows, cols)))
+      blocks.mapPartitions(arriving => Iterator(SurveyReport.of(arriving, rows, cols)))
     }
     val arrived = Tallies.of(new UnionRDD(reports.head.context, reports))(_.next()).iterator
-    for ((blocks, shape) <- matrices)
-      remember(blocks, Vector.fill(blocks.getNumPartitions)(read(arrived.next(), shape)))
-  }
-
-  /** Surveys a matrix in this JVM's cache with no job. False if some of it is not there. */
-  def takeHere(blocks: RDD[Block], shape: Operand): Boolean = {
-    val partitions = blocks.partitions.indices.toVector.flatMap { index =>
-      Internals
-        .readCached(blocks, index)
-        .map(part => read(report(part, shape.rows, shape.cols), shape))
+    matrices.toVector.map { case (blocks, shape) =>
+      remember(
+        blocks,
+        Vector.fill(blocks.getNumPartitions)(SurveyReport.read(Seq(arrived.next()), shape))
+      )
     }
-    val isWhole = partitions.size == blocks.getNumPartitions
-    if (isWhole) remember(blocks, partitions)
-    isWhole
   }
 
-  /** For blocks that differ from their parent's only in their values. */
-  def inherit(blocks: RDD[Block], parent: RDD[Block]): Unit =
-    remembered(parent).foreach(known.put(blocks, _))
+  /** Surveys a matrix in this JVM's cache with no job. None if some of it is not there. */
+  def takeHere(blocks: RDD[Block], shape: Operand): Option[Survey] = {
+    val partitions = blocks.partitions.indices.toVector.flatMap { index =>
+      BlockStore
+        .readCached(blocks, index)
+        .map(part => SurveyReport.read(Seq(SurveyReport.of(part, shape.rows, shape.cols)), shape))
+    }
+    Some(partitions).filter(_.size == blocks.getNumPartitions).map(remember(blocks, _))
+  }
+
+  /** Records where mpec has put the blocks, so that no job need compute them to find out. */
+  def declare(blocks: RDD[Block], survey: Survey): Unit = {
+    known.put(blocks, Known(survey, None))
+    ()
+  }
 
   def forget(): Unit = known.clear()
 
   /** One block's worth of a survey: its storage and density, taken for the whole matrix's. */
   def sample(blocks: RDD[Block], shape: Operand): Operand = {
     val (rows, cols) = (shape.rows, shape.cols)
-    val first = (arriving: Iterator[Block]) => report(arriving.take(1), rows, cols)
+    val first = (arriving: Iterator[Block]) => SurveyReport.of(arriving.take(1), rows, cols)
     // Spark fills the last partition first when there are more partitions than blocks.
     val reports = blocks.context.runJob(blocks, first, blocks.partitions.indices.takeRight(1))
-    reports.headOption.map(read(_, shape)).filter(_.sparseCells > 0).fold(shape) { block =>
-      shape.copy(sparse = true, density = block.sparseValues.max(1) / block.cells)
-    }
+    val block = SurveyReport.read(reports.toSeq, shape)
+    if (block.sparseCells == 0) shape
+    else shape.copy(sparse = true, density = block.sparseValues.max(1) / block.cells)
   }
 
-  /** Records that a matrix has every block, dense, so that no job need compute it to find out. */
-  def declareFull(blocks: RDD[Block], shape: Operand): Unit =
-    for (placement <- blocks.partitioner if shape.blocks <= MostDeclaredBlocks) {
-      val keys =
-        for (row <- 0 until shape.rows.blocks.toInt; col <- 0 until shape.cols.blocks.toInt)
-          yield (row, col)
-      val byPartition = keys.groupBy(placement.getPartition)
-      val partitions = Vector.tabulate(placement.numPartitions) { index =>
-        val own = byPartition.getOrElse(index, Nil)
-        val cells = own.map { case (row, col) =>
-          shape.rows.lengthOf(row.toLong).toDouble * shape.cols.lengthOf(col.toLong)
-        }
-        new PartitionSurvey(own.map(_._1).toArray, own.map(_._2).toArray, cells.sum, 0, 0)
-      }
-      known.put(blocks, new Survey(partitions, isStable = true, isOrdered = false))
-    }
-
-  private def remember(blocks: RDD[Block], partitions: Vector[PartitionSurvey]): Survey =
-    known.put(
-      blocks,
+  private def remember(blocks: RDD[Block], partitions: Vector[PartitionSurvey]): Survey = {
+    val survey =
       new Survey(partitions, Internals.keepsMembers(blocks), Internals.keepsOrder(blocks))
-    )
-
-  private def report(blocks: Iterator[Block], rows: Axis, cols: Axis): Array[Long] = {
-    // An edge block may stop short of the declared size, as MLlib allows.
-    def fits(index: Int, length: Int, axis: Axis) =
-      index >= 0 && index < axis.blocks &&
-        (length == axis.lengthOf(index.toLong) ||
-          index == axis.blocks - 1 && length < axis.lengthOf(index.toLong))
-    val header = new Array[Long](HeaderLength)
-    header(Misfit + 2) = -1
-    val keys = mutable.ArrayBuilder.make[Long]
-    blocks.foreach { case ((row, col), matrix) =>
-      val cells = matrix.numRows.toLong * matrix.numCols
-      header(Cells) += cells
-      matrix match {
-        case sparse: SparseMatrix =>
-          header(SparseCells) += cells
-          header(SparseValues) += sparse.values.length
-        case _ =>
-      }
-      if (!fits(row, matrix.numRows, rows) || !fits(col, matrix.numCols, cols))
-        Array(row, col, matrix.numRows, matrix.numCols).map(_.toLong).copyToArray(header, Misfit)
-      keys += row.toLong << 32 | col
-    }
-    header ++ keys.result()
-  }
-
-  private def read(report: Array[Long], shape: Operand): PartitionSurvey = {
-    val misfit = report.slice(Misfit, HeaderLength)
-    if (misfit(2) >= 0)
-      throw new MpecException(
-        s"the matrix is ragged: block (${misfit(0)}, ${misfit(1)}) is ${misfit(2)}x${misfit(3)}, " +
-          s"which does not fit a $shape matrix in blocks of " +
-          s"${shape.rows.blockSize}x${shape.cols.blockSize}"
-      )
-    val keys = report.drop(HeaderLength)
-    new PartitionSurvey(
-      keys.map(key => (key >> 32).toInt),
-      keys.map(_.toInt),
-      report(Cells).toDouble,
-      report(SparseCells).toDouble,
-      report(SparseValues).toDouble
-    )
+    known.put(blocks, Known(survey, Some(CacheWatch.of(blocks.context).version(blocks))))
+    survey
   }
 }

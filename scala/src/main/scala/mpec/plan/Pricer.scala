@@ -29,7 +29,10 @@ final case class Pricer(cluster: Cluster, model: TimeModel) {
     val work = new Work(cluster)
     work.serial(Term.Plannings, 1)
     val main = Pricer.operator(choice.operator).demand(reblocking.prepared, choice, work)
-    val extras = reblocking.moves.map { case (from, to) => ReblockCost.demand(from, to, work) }
+    val extras = reblocking.moves.map { case (from, to) => ReblockCost.demand(from, to, work) } ++
+      Some(problem.result)
+        .filter(_ => needsKeeping(problem, choice))
+        .map(KeepCost.demand(_, main.tasks, work))
     val demand = main.copy(
       shuffleBytes = main.shuffleBytes + extras.map(_.shuffleBytes).sum,
       taskBytes = extras.map(_.taskBytes).foldLeft(main.taskBytes)(_ max _)
@@ -63,6 +66,13 @@ final case class Pricer(cluster: Cluster, model: TimeModel) {
     ReblockCost.demand(smaller, smaller, work)
     model.seconds(work)
   }
+
+  /** A stand-in for MLlib ends in a shuffle, as MLlib's own multiply does. */
+  private def needsKeeping(problem: Problem, choice: Choice) =
+    problem.denseOutput && (choice.operator != MllibCost.name || Reblocking.isNeeded(
+      problem,
+      choice
+    ))
 
   private def total(cached: Problem, run: Problem, choice: Choice, work: Work, demand: Demand) = {
     val executor = Heap.overhead(cluster.heapBytes) + demand.taskBytes +

@@ -1,27 +1,24 @@
 package mpec.similar
 
-import java.nio.ByteBuffer
-
-import org.apache.spark.SparkEnv
-import org.apache.spark.mllib.linalg.Vector
+import mpec.convert.KeyedRow
 
 /** Some rows, in a few flat arrays.
   *
-  * @param first a number for the first row that no other row has; the others follow it
+  * @param keys a hash of each row
   * @param ids as Spark holds them internally
   * @param starts where each row begins in `values`, and where the last ends
   * @param indices the column of each value; null for dense rows
   */
-private final class Pack(
-    val first: Long,
+private[similar] final class Pack(
+    val keys: Array[Long],
     val ids: Array[Any],
     val starts: Array[Int],
     val indices: Array[Int],
     val values: Array[Double]
-) extends Serializable {
+) {
   def rows: Int = ids.length
 
-  @transient lazy val squaredNorms: Array[Double] = Array.tabulate(rows) { row =>
+  lazy val squaredNorms: Array[Double] = Array.tabulate(rows) { row =>
     var (at, sum) = (starts(row), 0.0)
     while (at < starts(row + 1)) {
       sum += values(at) * values(at)
@@ -29,32 +26,19 @@ private final class Pack(
     }
     sum
   }
-
-  /** Bytes need no class registered with Kryo, whatever the ids are. */
-  def toBytes: Array[Byte] = {
-    val buffer = SparkEnv.get.closureSerializer.newInstance().serialize(this)
-    val bytes = new Array[Byte](buffer.remaining)
-    buffer.get(bytes)
-    bytes
-  }
 }
 
-private object Pack {
-  def apply(first: Long, rows: Seq[(Any, Vector)], dense: Boolean): Pack = {
-    val sparse = if (dense) Nil else rows.map(_._2.toSparse)
-    val values = if (dense) rows.map(_._2.toArray) else sparse.map(_.values)
+private[similar] object Pack {
+  def apply(rows: Seq[KeyedRow], dense: Boolean): Pack = {
+    val sparse = if (dense) Nil else rows.map(_.vector.toSparse)
+    val values = if (dense) rows.map(_.vector.toArray) else sparse.map(_.values)
     val indices = if (dense) null else Array.concat(sparse.map(_.indices): _*)
     new Pack(
-      first,
-      rows.map(_._1).toArray,
+      rows.map(_.key).toArray,
+      rows.map(_.label).toArray,
       values.scanLeft(0)(_ + _.length).toArray,
       indices,
       Array.concat(values: _*)
     )
   }
-
-  def fromBytes(bytes: Array[Byte]): Pack =
-    SparkEnv.get.closureSerializer
-      .newInstance()
-      .deserialize[Pack](ByteBuffer.wrap(bytes), Thread.currentThread.getContextClassLoader)
 }

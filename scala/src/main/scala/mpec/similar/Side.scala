@@ -1,15 +1,22 @@
 package mpec.similar
 
-import org.apache.spark.mllib.linalg.{Vector, Vectors}
+import org.apache.spark.mllib.linalg.Vectors
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.expressions.RowOrdering
 import org.apache.spark.sql.types.DataType
 
 import mpec.MpecException
-import mpec.convert.{FrameLayout, FrameOptions, FrameReader}
+import mpec.convert.{
+  FrameLayout,
+  FrameOptions,
+  FrameReader,
+  KeyedRow,
+  RecordFormat,
+  Repeatability,
+  Scan
+}
 import mpec.cost.{BlockSize, Operand}
-import mpec.util.Tallies
 
 /** A DataFrame's rows with their ids. One pass finds their size, and anything wrong with them. */
 private final class Side(df: DataFrame, options: FrameOptions, name: String) {
@@ -26,9 +33,11 @@ private final class Side(df: DataFrame, options: FrameOptions, name: String) {
   if (!RowOrdering.isOrderable(idType))
     refuse(s"has ids of type ${idType.simpleString}, which cannot be ordered to break ties")
 
-  val rows: RDD[(Any, Vector)] = FrameReader.identifiedRows(df, layout)
+  private val scan = Side.scan(df, FrameReader.labelledRows(df, layout), name)
 
-  private val tallies = Tallies.of(rows)(Side.tally).filter(_(0) > 0)
+  val rows: RDD[KeyedRow] = scan.records
+
+  private val tallies = scan.tallies.filter(_(0) > 0)
   private def total(field: Int) = tallies.map(_(field)).sum
 
   val count: Long = total(0)
@@ -59,12 +68,15 @@ private object Side {
   /** The squares of two such lengths still multiply without overflow. */
   private val LongestVector = 1e75
 
+  private def scan(df: DataFrame, rows: RDD[KeyedRow], name: String) =
+    Scan(rows, RecordFormat.Rows, name, keepsCopy = !Repeatability.of(df, rows).rows)(tally)
+
   /** Rows, nulls, vectors that are not finite, non-zero values, and the least and most values. */
-  private def tally(rows: Iterator[(Any, Vector)]): Array[Long] = {
+  private def tally(rows: Iterator[KeyedRow]): Array[Long] = {
     val fields = Array(0L, 0L, 0L, 0L, Long.MaxValue, 0L)
-    rows.foreach { case (id, vector) =>
+    rows.foreach { case KeyedRow(_, vector, _) =>
       fields(0) += 1
-      if (id == null || vector == null) fields(1) += 1
+      if (vector == null) fields(1) += 1
       else {
         if (!(Vectors.norm(vector, 2) < LongestVector)) fields(2) += 1
         fields(3) += vector.numNonzeros

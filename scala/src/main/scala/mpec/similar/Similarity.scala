@@ -2,7 +2,8 @@ package mpec.similar
 
 import java.util.Locale
 
-import org.apache.spark.mpecshim.OrderSensitive
+import scala.collection.mutable
+
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.CatalystTypeConverters
 import org.apache.spark.sql.catalyst.util.TypeUtils
@@ -11,8 +12,9 @@ import org.apache.spark.sql.{DataFrame, Row}
 import org.apache.spark.HashPartitioner
 
 import mpec.MpecException
-import mpec.convert.{FrameOptions, FrameWriter}
+import mpec.convert.{FrameOptions, FrameWriter, KeyedRow, RecordFormat}
 import mpec.cost.{Cluster, Kept, Problem, SimilarCost}
+import mpec.util.Hashing
 
 /** The best scores between the rows of two DataFrames. The whole product never exists. */
 object Similarity {
@@ -50,34 +52,32 @@ object Similarity {
         kept,
         left.idType,
         right.idType,
-        layout.leftPackRows * layout.rightPackRows
+        layout.leftPackRows,
+        layout.rightPackRows,
+        layout.isDense
       )
-      val held = packs(left, layout.leftPackRows, layout.isDense, layout.leftParts)
-      val streamed = packs(right, layout.rightPackRows, layout.isDense, layout.rightParts)
+      val held = dealt(left, layout.rightPackRows, layout.leftParts)
+      val streamed = dealt(right, layout.rightPackRows, layout.rightParts)
       val scored = FrameWriter.frame(
         held.glom().cartesian(streamed).mapPartitions(task.run),
         columns :+ ("row" -> LongType): _*
       )
       val merged = kept.topK.filter(_ => layout.rightParts > 1).fold(scored) { most =>
-        val rank = "row_number() over (partition by `row` order by score desc, right_id) place"
+        val rank =
+          "row_number() over (partition by left_id, `row` order by score desc, right_id) place"
         scored.selectExpr("*", rank).where(s"place <= $most")
       }
       merged.selectExpr(columns.map(_._1): _*)
     }
   }
 
-  private def packs(side: Side, rows: Int, dense: Boolean, parts: Int): RDD[Array[Byte]] = {
-    val idType = side.idType
-    val addressed = new OrderSensitive(side.rows).mapPartitionsWithIndex { (partition, arriving) =>
-      val order = TypeUtils.getInterpretedOrdering(idType)
-      arriving.grouped(rows).zipWithIndex.map { case (group, index) =>
-        val first = (partition.toLong << 40) + index.toLong * rows
-        (
-          (partition + index) % parts,
-          Pack(first, if (dense) group else group.sortBy(_._1)(order), dense).toBytes
-        )
+  /** A row goes where its hash says, so that the order in which it arrives changes nothing. */
+  private def dealt(side: Side, rowsAtOnce: Int, parts: Int): RDD[Array[Byte]] = {
+    val addressed = side.rows.mapPartitions(_.grouped(rowsAtOnce).flatMap { rows =>
+      rows.groupBy(row => Hashing.bucket(row.key, parts)).iterator.flatMap { case (part, own) =>
+        RecordFormat.Rows.encode(own.iterator).map(part -> _)
       }
-    }
+    })
     addressed.partitionBy(new HashPartitioner(parts)).values
   }
 }
@@ -89,7 +89,9 @@ private final case class Task(
     kept: Kept,
     leftType: DataType,
     rightType: DataType,
-    tileCells: Int
+    leftPackRows: Int,
+    rightPackRows: Int,
+    isDense: Boolean
 ) {
 
   def run(pairs: Iterator[(Array[Array[Byte]], Array[Byte])]): Iterator[Row] = if (!pairs.hasNext)
@@ -102,14 +104,17 @@ private final case class Task(
       kept.threshold.getOrElse(Double.NegativeInfinity),
       metric.order
     )
-    val held = arriving.head._1
-      .map(Pack.fromBytes)
-      .map(pack => new Held(pack, Array.fill(pack.rows)(newBest())))
-    lazy val scratch = new Array[Float](tileCells)
-    val scorers = arriving.map(pair => Pack.fromBytes(pair._2)).map { right =>
-      if (right.indices == null) new DenseScorer(right, metric, scratch)
-      else new SparseScorer(right, metric)
-    }
+    val held = distinctlyKeyed(arriving.head._1.iterator.flatMap(RecordFormat.Rows.decode))
+      .grouped(leftPackRows)
+      .map(rows => new Held(Pack(rows, isDense), Array.fill(rows.size)(newBest())))
+      .toVector
+    lazy val scratch = new Array[Float](leftPackRows * rightPackRows)
+    val scorers =
+      arriving.flatMap(pair => RecordFormat.Rows.decode(pair._2)).grouped(rightPackRows).map {
+        rows =>
+          if (isDense) new DenseScorer(Pack(rows, isDense), metric, scratch)
+          else new SparseScorer(Pack(rows.sortBy(_.label)(metric.order), isDense), metric)
+      }
 
     val (leftId, rightId) = (
       CatalystTypeConverters.createToScalaConverter(leftType),
@@ -118,7 +123,7 @@ private final case class Task(
     def drain(left: Held) = Iterator.range(0, left.pack.rows).flatMap { row =>
       lazy val own = leftId(left.pack.ids(row))
       left.best(row).drain().map { case (id, score) =>
-        Row(own, rightId(id), score, left.pack.first + row)
+        Row(own, rightId(id), score, left.pack.keys(row))
       }
     }
     // With only a threshold, nothing need wait for the next tile.
@@ -127,6 +132,16 @@ private final case class Task(
     else {
       scorers.foreach(scorer => held.foreach(scorer.offer))
       held.iterator.flatMap(drain)
+    }
+  }
+
+  /** Equal rows each count. Which of them gets which key makes no difference. */
+  private def distinctlyKeyed(rows: Iterator[KeyedRow]): Iterator[KeyedRow] = {
+    val copies = mutable.LongMap.empty[Long]
+    rows.map { row =>
+      val earlier = copies.getOrElse(row.key, 0L)
+      copies(row.key) = earlier + 1
+      row.copy(key = row.key + earlier)
     }
   }
 }

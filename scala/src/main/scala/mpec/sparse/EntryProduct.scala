@@ -31,7 +31,8 @@ final class EntryProduct(left: EntrySource, right: EntrySource, cluster: Cluster
 
   /** Only the blocks that an entry falls in. */
   def toBlocks: BlockMatrix =
-    new EntrySource(entries, left.numRows, right.numCols, estimate.entries.toLong)
+    EntrySource
+      .Known(entries, left.numRows, right.numCols, estimate.entries.toLong)
       .toBlocks((BlockSize.MllibDefault, BlockSize.MllibDefault), cluster)
 
   /** Degrees give the products exactly. A sample of rows shows how many of them share a cell. */

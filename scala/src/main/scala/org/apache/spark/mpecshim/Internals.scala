@@ -10,20 +10,10 @@ import org.apache.spark.rdd.{DeterministicLevel, RDD}
 import org.apache.spark.scheduler.SparkListenerInterface
 import org.apache.spark.serializer.Serializer
 import org.apache.spark.status.api.v1.ExecutorSummary
-import org.apache.spark.storage.{BroadcastBlockId, RDDBlockId, StorageLevel}
-import org.apache.spark.{Partition, SparkConf, SparkContext, SparkEnv, SparkException, TaskContext}
+import org.apache.spark.storage.RDDBlockId
+import org.apache.spark.{Partition, SparkConf, SparkContext, SparkEnv, TaskContext}
 
-/** One cached copy of a partition. */
-final case class CachedPartition(
-    rddId: Int,
-    index: Int,
-    executor: String,
-    memoryBytes: Long,
-    diskBytes: Long,
-    asObjects: Boolean
-)
-
-/** Every use of Spark's private API. All of it is the same in Spark 3.5 and 4.x. */
+/** Spark's private API, apart from its storage. All of it is the same in Spark 3.5 and 4.x. */
 object Internals {
   def activeContext: Option[SparkContext] = SparkContext.getActive
 
@@ -81,10 +71,10 @@ object Internals {
   def droppedEvents(sc: SparkContext): Long =
     sc.listenerBus.metrics.metricRegistry.counter("queue.shared.numDroppedEvents").getCount
 
-  /** Gives up after `millis`, since running jobs keep the queue busy. */
-  def awaitEvents(sc: SparkContext, millis: Long): Unit =
-    try sc.listenerBus.waitUntilEmpty(millis)
-    catch { case _: java.util.concurrent.TimeoutException => }
+  /** False if it gave up after `millis`, since running jobs keep the queue busy. */
+  def awaitEvents(sc: SparkContext, millis: Long): Boolean =
+    try { sc.listenerBus.waitUntilEmpty(millis); true }
+    catch { case _: java.util.concurrent.TimeoutException => false }
 
   /** The call stack that made an RDD, starting at the RDD method. */
   def creationStack(rdd: RDD[_]): String = rdd.creationSite.longForm
@@ -97,38 +87,17 @@ object Internals {
   def keepsOrder(rdd: RDD[_]): Boolean =
     rdd.outputDeterministicLevel == DeterministicLevel.DETERMINATE
 
-  def cachedPartitions(sc: SparkContext): Seq[CachedPartition] =
-    sc.env.blockManager.master.getStorageStatus.toList.flatMap { store =>
-      store.rddBlocks.toList.collect {
-        case (RDDBlockId(rddId, index), status) if status.isCached =>
-          val asObjects = status.memSize > 0 && status.storageLevel.deserialized
-          val executor = store.blockManagerId.executorId
-          CachedPartition(rddId, index, executor, status.memSize, status.diskSize, asObjects)
-      }
-    }
+  /** Unlike `getPersistentRDDs`, this does not copy the list of all of them. */
+  def persistedRdd(sc: SparkContext, id: Int): Option[RDD[_]] = sc.persistentRdds.get(id)
 
-  /** Reads a cached partition on the driver, with no job. The caller must drain it. */
-  def readCached[T: ClassTag](rdd: RDD[T], index: Int): Option[Iterator[T]] =
-    rdd.context.env.blockManager
-      .get[T](RDDBlockId(rdd.id, index))
-      .map(_.data.asInstanceOf[Iterator[T]])
-
-  /** Stores objects in this JVM under a broadcast's id, so that Spark frees them with it. */
-  def storeBeside[T: ClassTag](broadcastId: Long, part: Int, values: Iterator[T]): Unit = {
-    val id = BroadcastBlockId(broadcastId, s"part$part")
-    SparkEnv.get.blockManager.putIterator(id, values, StorageLevel.MEMORY_AND_DISK, false)
-    ()
-  }
-
-  def readBeside[T](broadcastId: Long, part: Int): Vector[T] = {
-    val id = BroadcastBlockId(broadcastId, s"part$part")
-    val stored = SparkEnv.get.blockManager.getLocalValues(id)
-    stored
-      .getOrElse(throw new SparkException(s"$id is gone"))
-      .data
-      .asInstanceOf[Iterator[T]]
-      .toVector
-  }
+  /** The `nRows` or `nCols` that an MLlib matrix was given. Its own getters would run a job. */
+  def declaredSize(matrix: AnyRef, name: String): Option[Long] =
+    Iterator
+      .iterate[Class[_]](matrix.getClass)(_.getSuperclass)
+      .takeWhile(_ != null)
+      .flatMap(_.getDeclaredFields.find(_.getName == name))
+      .map { field => field.setAccessible(true); field.getLong(matrix) }
+      .find(_ > 0)
 }
 
 /** A serializer whose records can be reordered as bytes, so that a wide shuffle sorts them in
@@ -138,14 +107,13 @@ abstract class RelocatableSerializer extends Serializer {
   private[spark] override def supportsRelocationOfSerializedObjects: Boolean = true
 }
 
-/** Tells Spark that what follows depends on the order of its parent, so that retries stay right. */
-final class OrderSensitive[T: ClassTag](parent: RDD[T]) extends RDD[T](parent) {
+/** Its parent, for which it vouches: a recomputed partition has the same elements, or fails. */
+final class SameMembers[T: ClassTag](parent: RDD[T]) extends RDD[T](parent) {
   protected def getPartitions: Array[Partition] = firstParent[T].partitions
 
   def compute(split: Partition, context: TaskContext): Iterator[T] =
     firstParent[T].iterator(split, context)
 
   override protected def getOutputDeterministicLevel: DeterministicLevel.Value =
-    if (Internals.keepsOrder(firstParent[T])) DeterministicLevel.DETERMINATE
-    else DeterministicLevel.INDETERMINATE
+    DeterministicLevel.UNORDERED
 }

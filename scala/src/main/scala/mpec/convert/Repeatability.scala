@@ -1,0 +1,63 @@
+package mpec.convert
+
+import org.apache.spark.mpecshim.Internals
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.catalyst.expressions.{
+  Expression,
+  PlanExpression,
+  ScalaUDF,
+  UserDefinedExpression
+}
+import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
+import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
+
+/** What is sure to be the same when a partition is computed again. */
+final case class Repeatability(rows: Boolean, order: Boolean)
+
+object Repeatability {
+
+  /** An RDD may run any code. */
+  val Unknown: Repeatability = Repeatability(rows = false, order = false)
+
+  /** Steps whose rows follow from their input's. Limits, samples, windows and aggregates such as
+    * `first` depend on the order in which those arrive.
+    */
+  private val PlainSteps = Set(
+    "Range",
+    "LocalRelation",
+    "OneRowRelation",
+    "Project",
+    "Filter",
+    "Generate",
+    "Join",
+    "Union",
+    "Sort",
+    "Repartition",
+    "RepartitionByExpression",
+    "SubqueryAlias",
+    "View",
+    "ResolvedHint"
+  )
+
+  /** @param rdd what `df` runs as */
+  def of(df: DataFrame, rdd: RDD[_]): Repeatability = {
+    val rows = df.queryExecution.analyzed.find(!isPlain(_)).isEmpty && Internals.keepsMembers(rdd)
+    Repeatability(rows, rows && Internals.keepsOrder(rdd))
+  }
+
+  private def isPlain(step: LogicalPlan): Boolean = step match {
+    case source: LogicalRelation => source.relation.isInstanceOf[HadoopFsRelation]
+    case _ =>
+      PlainSteps(step.nodeName) && step.expressions.forall(it =>
+        it.deterministic && it.find(isOpaque).isEmpty
+      )
+  }
+
+  /** Users seldom mark a random function as such. */
+  private def isOpaque(expression: Expression): Boolean = expression match {
+    case udf: ScalaUDF => !udf.function.getClass.getName.startsWith("org.apache.spark.ml.")
+    case _: UserDefinedExpression | _: PlanExpression[_] => true
+    case _ => false
+  }
+}

@@ -1,0 +1,12 @@
+package mpec.cost
+
+/** The price of leaving a finished product in shuffle files, where later reads find it. */
+object KeepCost {
+
+  def demand(product: Operand, writers: Double, work: Work): Demand = {
+    val reading = work.stage(product.partitions.toDouble, product.largestPartitionShare)
+    reading.shuffle(Term.BlockShuffleBytes, product, 2)
+    reading.add(Term.ShuffleSegments, writers * product.partitions)
+    Demand(0, product.bytes, 0)
+  }
+}
