@@ -9,6 +9,7 @@ import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import pytest
 import requests
 
 from mpec.jvm.installation import spark_home
@@ -72,3 +73,31 @@ def serving(answer, certificate=None):
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield f"127.0.0.1:{server.server_port}"
         server.shutdown()
+
+
+@contextlib.contextmanager
+def standalone_cluster(work, hosts, cores):
+    """A real master with a worker on each loopback address. Yields its URL."""
+    port, ui = free_port(), free_port()
+    url = f"spark://127.0.0.1:{port}"
+    master = ["--host", "127.0.0.1", "--port", port, "--webui-port", ui]
+    no_rest = {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
+    with daemon("master.Master", *master, **no_rest) as process, contextlib.ExitStack() as workers:
+
+        def wait_for(count):
+            for _ in range(600):
+                assert process.poll() is None
+                with contextlib.suppress(requests.ConnectionError, ValueError):
+                    state = requests.get(f"http://127.0.0.1:{ui}/json/", timeout=30).json()
+                    if state["status"] == "ALIVE" and state["aliveworkers"] == count:
+                        return
+                time.sleep(0.2)
+            pytest.fail("the cluster did not come up")
+
+        wait_for(0)
+        for at, host in enumerate(hosts):
+            options = ["--host", host, "--webui-port", 0, "--cores", cores, "--memory", "2g"]
+            folder = work / f"worker{at}"
+            workers.enter_context(daemon("worker.Worker", *options, "--work-dir", folder, url))
+        wait_for(len(hosts))
+        yield url

@@ -65,6 +65,14 @@ def java_blocks(matrix):
     return matrix._java_matrix_wrapper._java_model.blocks()
 
 
+def scheduler_field(spark, name):
+    """py4j cannot look into SparkEnv, but the scheduler holds the same objects."""
+    scheduler = spark.sparkContext._jsc.sc().dagScheduler()
+    field = next(f for f in scheduler.getClass().getDeclaredFields() if f.getName().endswith(name))
+    field.setAccessible(True)
+    return field.get(scheduler)
+
+
 def ids(advice):
     return [finding.id for finding in advice.findings]
 
@@ -134,6 +142,18 @@ def shuffled_bytes(spark):
     tracker, store = context.statusTracker(), context._jsc.sc().statusStore()
     stages = {stage for job in jobs for stage in tracker.getJobInfo(job).stageIds}
     written += [store.lastStageAttempt(stage).shuffleWriteBytes() for stage in stages]
+
+
+@contextlib.contextmanager
+def stages_run(spark):
+    """Yields a list that afterwards holds the RDD ids of each stage that was not skipped."""
+    context, found = spark.sparkContext, []
+    with counting_jobs(spark) as jobs:
+        yield found
+    tracker, store = context.statusTracker(), context._jsc.sc().statusStore()
+    for stage in {stage for job in jobs for stage in tracker.getJobInfo(job).stageIds}:
+        if (attempt := store.lastStageAttempt(stage)).numCompleteTasks():
+            found.append(set(map(int, attempt.rddIds().mkString(" ").split())))
 
 
 TOTALS = (

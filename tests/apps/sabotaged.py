@@ -2,12 +2,14 @@
 
 import json
 import sys
+import warnings
 
 from pyspark import SparkContext
 from pyspark.mllib.linalg.distributed import RowMatrix
 
 import mpec
-from host import multiplies_right, session
+from host import ARRAY, multiplies_right, session
+from support import blocks
 
 SparkContext._ensure_initialized()
 jvm = SparkContext._jvm
@@ -46,4 +48,15 @@ for name, (mode, methods) in json.loads(sys.argv[1]).items():
         jvm.Sabotage.arm(methods, with_linkage_error)
         is_right = run(name, mode)
         report[name].append({"right": is_right, "threw": jvm.Sabotage.arm("", False).split()})
+
+jvm.Sabotage.arm(r"mpec\.plan\..*", False)
+with session("asked") as spark, warnings.catch_warnings(record=True) as said:
+    warnings.simplefilter("always")
+    a = blocks(spark, ARRAY, 6)
+    unforced = mpec.to_numpy(mpec.multiply(a, a))
+    report["unforced"] = [bool((unforced == ARRAY @ ARRAY).all()), *(str(w.message) for w in said)]
+    try:
+        mpec.multiply(a, a, plan="grid")
+    except mpec.MpecError as error:
+        report["forced"] = str(error)
 print("REPORT", json.dumps(report))

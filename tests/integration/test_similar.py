@@ -178,3 +178,15 @@ def test_multiply_makes_no_empty_block_of_a_very_sparse_product(spark):
     product = mpec.multiply(edges, edges)
     assert mpec.to_dataframe(product, entries=True).count() == 100
     assert java_blocks(product).count() <= 100 and product.numRows() == side
+
+
+def test_the_blocks_of_a_hubs_product_are_spread_over_the_tasks(spark):
+    last, degree = 149_999, 2500
+    spokes = spark.range(degree)
+    edges = spokes.selectExpr("id row", f"{last}L col", "1d value").union(
+        spokes.selectExpr(f"{last}L row", "id col", "1d value")
+    )
+    product = java_blocks(mpec.multiply(edges, edges))
+    corner = [spark._jvm.scala.Tuple2(row, col) for row in range(3) for col in range(3)]
+    assert len({product.partitioner().get().getPartition(key) for key in corner}) > 1
+    assert product.count() == len(corner) + 1

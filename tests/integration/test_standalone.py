@@ -1,15 +1,12 @@
 """A real standalone master with two workers, on loopback."""
 
-import contextlib
 import json
-import time
 
 import pyspark
 import pytest
-import requests
 
 from mpec.jvm.installation import installed_jar
-from servers import daemon, free_port
+from servers import standalone_cluster
 from support import APPS, ROOT, recorded_runs, report, submit, tuned_file
 
 pytestmark = pytest.mark.slow
@@ -23,29 +20,7 @@ def work(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def master(work):
-    port, ui = free_port(), free_port()
-    url, here = f"spark://127.0.0.1:{port}", ["--host", "127.0.0.1"]
-    worker = [*here, "--webui-port", 0, "--cores", 2, "--memory", "2g", "--work-dir"]
-    no_rest = {"SPARK_MASTER_OPTS": "-Dspark.master.rest.enabled=false"}
-    with (
-        daemon("master.Master", *here, "--port", port, "--webui-port", ui, **no_rest) as process,
-        contextlib.ExitStack() as workers,
-    ):
-
-        def wait_for(count):
-            for _ in range(600):
-                assert process.poll() is None
-                with contextlib.suppress(requests.ConnectionError, ValueError):
-                    state = requests.get(f"http://127.0.0.1:{ui}/json/", timeout=30).json()
-                    if state["status"] == "ALIVE" and state["aliveworkers"] == count:
-                        return
-                time.sleep(0.2)
-            pytest.fail("the cluster did not come up")
-
-        wait_for(0)
-        for name in "ab":
-            workers.enter_context(daemon("worker.Worker", *worker, work / name, url))
-        wait_for(2)
+    with standalone_cluster(work, hosts=["127.0.0.1"] * 2, cores=2) as url:
         yield url
 
 

@@ -59,3 +59,10 @@ def test_spark_sees_no_error_and_each_costs_one_warning(sabotaged):
     # One for each of the two contexts.
     assert sum("could not add its tab" in line for line in said["tab"]) == 2
     assert sum("could not follow the run" in line for line in said["callbacks"]) <= 2
+
+
+def test_a_forced_plan_raises_where_another_call_says_that_it_falls_back(sabotaged):
+    found = report(sabotaged[0])
+    is_right, *said = found["unforced"]
+    assert is_right and any("the plain multiply runs" in each for each in said)
+    assert "cannot run the plan for grid" in found["forced"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import json
 import os
 import warnings
@@ -42,5 +43,13 @@ class Bridge:
         if "error" in document:
             raise (WillNotFitError if document["will_not_fit"] else MpecError)(document["error"])
         for notice in document.get("notices", ()):
-            warnings.warn(notice, MpecWarning, stacklevel=3)
+            warnings.warn(notice, MpecWarning, stacklevel=_level_of_user())
         return Reply(document, reply.value())
+
+
+def _level_of_user() -> int:
+    """The `stacklevel` of the nearest caller outside mpec, as seen from this function's caller."""
+    frame, level = inspect.currentframe(), 0
+    while frame is not None and frame.f_globals.get("__name__", "").partition(".")[0] == "mpec":
+        frame, level = frame.f_back, level + 1
+    return level

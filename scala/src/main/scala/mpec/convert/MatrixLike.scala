@@ -35,7 +35,7 @@ object MatrixLike {
         matrix.rows.map(row => KeyedRow(row.index, row.vector)),
         "the IndexedRowMatrix",
         numbered = true,
-        Repeatability.Unknown,
+        Repeatability.of(matrix.rows),
         Internals.declaredSize(matrix, "nRows").getOrElse(0L)
       )
   )

@@ -12,38 +12,49 @@ import org.apache.spark.sql.catalyst.expressions.{
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
 
-/** What is sure to be the same when a partition is computed again. */
-final case class Repeatability(rows: Boolean, order: Boolean)
+/** What is sure to be the same when a partition is computed again.
+  *
+  * @param mayMoveRows whether chance decides which partition a row is in
+  */
+final case class Repeatability(rows: Boolean, order: Boolean, mayMoveRows: Boolean)
 
 object Repeatability {
 
   /** An RDD may run any code. */
-  val Unknown: Repeatability = Repeatability(rows = false, order = false)
+  def of(rdd: RDD[_]): Repeatability =
+    Repeatability(rows = false, order = false, !Internals.keepsMembers(rdd))
+
+  private val StepsInPlace =
+    Set("Project", "Filter", "Generate", "Union", "SubqueryAlias", "View", "ResolvedHint")
 
   /** Steps whose rows follow from their input's. Limits, samples, windows and aggregates such as
     * `first` depend on the order in which those arrive.
     */
-  private val PlainSteps = Set(
-    "Range",
-    "LocalRelation",
-    "OneRowRelation",
-    "Project",
-    "Filter",
-    "Generate",
-    "Join",
-    "Union",
-    "Sort",
-    "Repartition",
-    "RepartitionByExpression",
-    "SubqueryAlias",
-    "View",
-    "ResolvedHint"
-  )
+  private val PlainSteps = StepsInPlace ++
+    Set(
+      "Range",
+      "LocalRelation",
+      "OneRowRelation",
+      "Join",
+      "Sort",
+      "Repartition",
+      "RepartitionByExpression"
+    )
 
   /** @param rdd what `df` runs as */
   def of(df: DataFrame, rdd: RDD[_]): Repeatability = {
     val rows = df.queryExecution.analyzed.find(!isPlain(_)).isEmpty && Internals.keepsMembers(rdd)
-    Repeatability(rows, rows && Internals.keepsOrder(rdd))
+    val mayMoveRows =
+      !Internals.keepsMembers(rdd) || df.queryExecution.analyzed.find(dealsByChance).isDefined
+    Repeatability(rows, rows && Internals.keepsOrder(rdd), mayMoveRows)
+  }
+
+  /** A random filter moves no row, unless the rest are then dealt out in turn. */
+  private def dealsByChance(step: LogicalPlan): Boolean = !StepsInPlace(step.nodeName) && {
+    val random = step.collect {
+      case below if below.expressions.exists(!_.deterministic) => below.nodeName
+    }
+    random.exists(_ != "Filter" || step.nodeName == "Repartition")
   }
 
   private def isPlain(step: LogicalPlan): Boolean = step match {

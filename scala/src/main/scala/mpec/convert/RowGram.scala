@@ -5,7 +5,7 @@ import org.apache.spark.mllib.linalg.{DenseMatrix, Matrix}
 import org.apache.spark.rdd.RDD
 
 import mpec.Session
-import mpec.cost._
+import mpec.cost.{Axis, Operand}
 import mpec.kernel.{
   Block,
   BlockSums,
@@ -20,59 +20,38 @@ import mpec.kernel.{
 }
 import mpec.listener.Expectation
 import mpec.multiply.{Covariance, MllibOperator, PartialSums, RowOrderPartitioner, Symmetry}
-import mpec.observe.{Ancestry, Describer}
-import mpec.util.Units.MiB
+import mpec.observe.Ancestry
 
 /** A Gram product straight from rows, which need no numbers and no shuffle: each task adds up its
   * own rows' products, and one task sums those. Whatever rows a task sees, and in whatever order,
   * its part arrives whole, so the result is the product of rows that the input did give.
   */
 object RowGram {
-  private val BlockWidth = BlockSize.MllibDefault
   private val LeastBatchRows = 256
-  private val SmallShuffleBytes = 256 * MiB
 
-  /** The other plans must first shuffle the rows into blocks, which their times leave out. */
-  private val ShuffleAllowance = 2.0
-
-  /** None where the product is too large for one task, or the partitions too many and small. */
+  /** None where the rows are better put in blocks first. */
   def apply(session: Session, source: RowSource, center: Boolean): Option[BlockMatrix] = {
     val started = System.nanoTime()
-    val seen = source.preview
-    val rows = seen.describe((BlockWidth, BlockWidth))
-    val whole = Spread(1, math.ceil(rows.rows.blocks.toDouble / rows.partitions), ascends = true)
-    val largestShare = seen.summary.filled.map(_.count).max.toDouble / seen.summary.count
-    val matrix = rows.copy(
-      storage = Storage.Uncached,
-      placement = Some(
-        Placement(whole, Spread(rows.partitions + 1.0, rows.cols.blocks.toDouble), largestShare)
-      )
-    )
-    val problem = Problem(matrix.transpose, matrix, symmetric = true)
-    val advisor = session.advisor(mayRunProbe = true, new Describer(session.sc).otherCachedBytes())
-    val choice = Choice(InnerSplitCost.name, problem.block, rows.partitions, rows.partitions)
-    val plan = advisor.pricer.executed(problem, choice)
-    def partsAreSmall =
-      problem.product(rows.partitions.toDouble).bytes * rows.partitions <= SmallShuffleBytes
-    def isQuick = plan.seconds <= ShuffleAllowance * session.tunedPlan(problem, advisor).seconds
-    if (center && seen.hasGaps || !plan.fits || !(partsAreSmall || isQuick)) None
-    else {
+    // A row that moves to another partition could count twice, so then the rows are copied.
+    val seen = if (source.repeats.mayMoveRows) source else source.preview
+    val planned = new RowGramPlan(session, seen, center)
+    import planned.{cluster, problem}
+    planned.plan.map { plan =>
       val blocks = if (center) covariance(seen, problem.n) else gram(seen, problem.n)
       Ancestry.markProduct(blocks, plan.operator)
-      val (forecast, eagerSeconds) =
-        (advisor.forecast(problem, plan), (System.nanoTime() - started) / 1e9)
+      val eagerSeconds = (System.nanoTime() - started) / 1e9
       session.expect(
         Expectation(
           problem,
-          forecast,
-          advisor.cluster,
+          plan,
+          cluster,
           blocks.id,
           Set(seen.rows.id),
           eagerSeconds,
           tuned = true
         )
       )
-      Some(MllibOperator.matrix(blocks, problem.result))
+      MllibOperator.matrix(blocks, problem.result)
     }
   }
 
@@ -137,7 +116,7 @@ object RowGram {
   private def batches(source: RowSource, cols: Axis): RDD[Seq[Block]] = {
     val (size, width, name) =
       (source.batchRows.max(LeastBatchRows), source.summary.width, source.name)
-    source.rows.mapPartitions(_.grouped(size).map { batch =>
+    source.stableRows.mapPartitions(_.grouped(size).map { batch =>
       if (batch.exists(row => row.vector == null || row.vector.size != width))
         throw Scan.changed(name, "nulls or rows of another length")
       val output = Output(Axis(batch.size.toLong, batch.size), cols, Operand.SparseBelow)

@@ -32,10 +32,11 @@ final case class RowSource(
 
   private[convert] lazy val summary = new RowSummary(scan.tallies.toSeq.map(new RowTally(_)), name)
 
+  /** The copy, if there is one. */
+  private[convert] def stableRows: RDD[KeyedRow] = if (keepsCopy) scan.records else rows
+
   private lazy val ids =
-    if (numbered)
-      Some(new RowIds(if (keepsCopy) scan.records else rows, summary, name, declaredRows))
-    else None
+    if (numbered) Some(new RowIds(stableRows, summary, name, declaredRows)) else None
 
   private lazy val numberedRows =
     if (numbered) scan.records
@@ -54,7 +55,7 @@ final case class RowSource(
   override def warnings: Seq[String] = doubts ++ ids.flatMap(_.gaps)
 
   override lazy val preview: RowSource =
-    if (keepsCopy) copy(repeats = Repeatability(true, true)) else this
+    if (keepsCopy) copy(repeats = repeats.copy(rows = true, order = true)) else this
 
   override protected def isFull: Boolean = summary.density == 1 && !hasGaps
 

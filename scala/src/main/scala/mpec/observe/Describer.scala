@@ -16,7 +16,7 @@ final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[
   def isFull: Boolean = operand.presentShare == 1
 
   /** Whether other blocks would store the same cells, so that a NaN would reach the same ones. */
-  def isUniform: Boolean = isFull && survey.exists(found => found.isAllDense || found.isAllSparse)
+  def isUniform: Boolean = isFull && isAllDense
 
   /** Whether this times `other` is symmetric. With sparse blocks, MLlib's NaNs would not be. */
   def mirrors(other: Described): Boolean = {

@@ -48,8 +48,6 @@ final class Survey(
 
   def isAllDense: Boolean = partitions.forall(_.sparseCells == 0)
 
-  def isAllSparse: Boolean = partitions.forall(part => part.sparseCells == part.cells)
-
   private lazy val rowSpread: Spread = {
     val lines = partitions.map(_.rows.distinct.length.toDouble)
     val ascends = isOrdered && partitions.forall { part =>

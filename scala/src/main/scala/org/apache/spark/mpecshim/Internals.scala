@@ -11,7 +11,7 @@ import org.apache.spark.scheduler.SparkListenerInterface
 import org.apache.spark.serializer.Serializer
 import org.apache.spark.status.api.v1.ExecutorSummary
 import org.apache.spark.storage.RDDBlockId
-import org.apache.spark.{Partition, SparkConf, SparkContext, SparkEnv, TaskContext}
+import org.apache.spark.{SparkConf, SparkContext, SparkEnv}
 
 /** Spark's private API, apart from its storage. All of it is the same in Spark 3.5 and 4.x. */
 object Internals {
@@ -105,15 +105,4 @@ object Internals {
   */
 abstract class RelocatableSerializer extends Serializer {
   private[spark] override def supportsRelocationOfSerializedObjects: Boolean = true
-}
-
-/** Its parent, for which it vouches: a recomputed partition has the same elements, or fails. */
-final class SameMembers[T: ClassTag](parent: RDD[T]) extends RDD[T](parent) {
-  protected def getPartitions: Array[Partition] = firstParent[T].partitions
-
-  def compute(split: Partition, context: TaskContext): Iterator[T] =
-    firstParent[T].iterator(split, context)
-
-  override protected def getOutputDeterministicLevel: DeterministicLevel.Value =
-    DeterministicLevel.UNORDERED
 }
