@@ -20,6 +20,8 @@ TEST_TOOLS = ("hypothesis", "playwright", "pytest", "setuptools")
 TESTS = (
     *(f"integration/test_{name}.py" for name in ("advise", "modes", "operands", "operators")),
     "integration/test_similar.py",
+    "integration/test_recomputation.py",
+    "integration/test_stand_in.py::test_on_real_executors_no_broadcast_is_stale_or_left_in_a_heap",
     "integration/test_examples.py",
     "integration/test_applications.py::test_the_jar_alone_advises_once_and_keeps_history",
     "report/test_tab.py::test_the_tab_shows_what_the_log_says",
