@@ -162,6 +162,18 @@ def test_a_plain_query_is_not_copied(spark, tmp_path):
     assert_array_equal(mpec.to_numpy(matrix), X)
 
 
+def test_seeded_values_repeat_with_no_copy_unless_a_shuffle_stirs_their_rows(spark):
+    def seeded(df):
+        return mpec.to_block_matrix(df.selectExpr("id", "array(rand(), randn()) v"))
+
+    matrix = seeded(frame(spark))
+    assert "mpec's copy" not in java_blocks(matrix).toDebugString()
+    assert "mpec's copy" in java_blocks(seeded(frame(spark).repartition(2, "id"))).toDebugString()
+    first = mpec.to_numpy(matrix)
+    lose_copies_and_shuffles(spark)
+    assert_array_equal(mpec.to_numpy(matrix), first)
+
+
 def test_similar_scores_one_set_of_rows(spark):
     best = mpec.similar(halved(spark), metric="dot", top_k=1)
     found = sorted(best.collect())

@@ -18,7 +18,7 @@ sealed abstract class RecordFormat[T] extends Serializable {
 
   def encode(records: Iterator[T]): Iterator[Array[Byte]] =
     Iterator.continually(records).takeWhile(_.hasNext).map { _ =>
-      val bytes = new ByteArrayOutputStream
+      val bytes = new ByteArrayOutputStream(16 * 1024)
       val out = new ObjectOutputStream(bytes)
       while (records.hasNext && bytes.size < RecordFormat.BatchBytes) {
         out.writeBoolean(true)

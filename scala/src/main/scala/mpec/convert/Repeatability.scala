@@ -5,6 +5,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.expressions.{
   Expression,
+  Nondeterministic,
   PlanExpression,
   ScalaUDF,
   UserDefinedExpression
@@ -41,12 +42,17 @@ object Repeatability {
       "RepartitionByExpression"
     )
 
+  /** These give the same values again to rows that come in the same order. */
+  private val Seeded = Set("Rand", "Randn", "MonotonicallyIncreasingID", "SparkPartitionID")
+
   /** @param rdd what `df` runs as */
   def of(df: DataFrame, rdd: RDD[_]): Repeatability = {
-    val rows = df.queryExecution.analyzed.find(!isPlain(_)).isEmpty && Internals.keepsMembers(rdd)
+    val inOrder = Internals.keepsOrder(rdd)
+    val rows =
+      df.queryExecution.analyzed.find(!isPlain(_, inOrder)).isEmpty && Internals.keepsMembers(rdd)
     val mayMoveRows =
       !Internals.keepsMembers(rdd) || df.queryExecution.analyzed.find(dealsByChance).isDefined
-    Repeatability(rows, rows && Internals.keepsOrder(rdd), mayMoveRows)
+    Repeatability(rows, rows && inOrder, mayMoveRows)
   }
 
   /** A random filter moves no row, unless the rest are then dealt out in turn. */
@@ -57,13 +63,18 @@ object Repeatability {
     random.exists(_ != "Filter" || step.nodeName == "Repartition")
   }
 
-  private def isPlain(step: LogicalPlan): Boolean = step match {
+  private def isPlain(step: LogicalPlan, inOrder: Boolean): Boolean = step match {
     case source: LogicalRelation => source.relation.isInstanceOf[HadoopFsRelation]
     case _ =>
-      PlainSteps(step.nodeName) && step.expressions.forall(it =>
-        it.deterministic && it.find(isOpaque).isEmpty
-      )
+      def mayDiffer(it: Expression) =
+        isOpaque(it) || isRandom(it) && !(inOrder && Seeded(it.nodeName))
+      PlainSteps(step.nodeName) && step.expressions.forall(_.find(mayDiffer).isEmpty)
   }
+
+  /** Whether it is random itself, and not only through an argument. */
+  private def isRandom(expression: Expression): Boolean =
+    expression.isInstanceOf[Nondeterministic] ||
+      !expression.deterministic && expression.children.forall(_.deterministic)
 
   /** Users seldom mark a random function as such. */
   private def isOpaque(expression: Expression): Boolean = expression match {
