@@ -85,3 +85,33 @@ def test_entries_too_far_apart_for_blocks_are_refused_but_multiply_as_entries(sp
     with pytest.raises(mpec.MpecError, match="too many blocks"):
         mpec.to_block_matrix(cells)
     assert mpec.multiply_entries(cells, cells).collect() == [(far, far, 9)]
+
+
+@pytest.mark.parametrize("plan", [None, "grid"])
+@pytest.mark.parametrize(
+    ("columns", "said", "settled_by"),
+    [
+        (["id / 2 x", "id / 3 price_index"], "leaves out 'price_index'", {"columns": ["x"]}),
+        (["id / 2 x", "array(id) hot"], "is 'hot' alone, without 'x'", {"vector": "hot"}),
+    ],
+)
+def test_numbers_that_a_guess_leaves_out_are_said(spark, columns, said, settled_by, plan):
+    df = spark.range(4).selectExpr("id", *columns)
+    with pytest.warns(mpec.MpecWarning, match=said):
+        assert mpec.gram(df, plan=plan).numRows() == 1
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", mpec.MpecWarning)
+        mpec.gram(df, plan=plan, **settled_by)
+        mpec.gram(spark.range(4).selectExpr("id", "id / 2 x", "array(id) features"), plan=plan)
+
+
+@pytest.mark.parametrize(
+    ("columns", "hint"),
+    [
+        (["id src", "id dst", "1d weight"], "name those with entries="),
+        (["id user_id", "id store_id", "array(1d) v"], "'user_id', 'store_id' could each be one"),
+    ],
+)
+def test_a_missing_id_names_what_else_may_be_meant(spark, columns, hint):
+    with pytest.raises(mpec.MpecError, match=hint):
+        mpec.multiply(np.ones((1, 4)), spark.range(4).selectExpr(*columns))

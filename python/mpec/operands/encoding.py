@@ -110,7 +110,8 @@ def describe_local(matrix: Any) -> tuple[tuple[int, int], float]:
     if matrix.dtype.kind not in "biuf":
         raise MpecError(f"the array holds {matrix.dtype}, not real numbers")
     if matrix.ndim != 2:
-        raise MpecError(f"a matrix has two dimensions, and this array has {matrix.ndim}")
+        hint = "; reshape(-1, 1) makes it a column" if matrix.ndim == 1 else ""
+        raise MpecError(f"a matrix has two dimensions, and this array has {matrix.ndim}{hint}")
     rows, cols = map(int, matrix.shape)
     if rows == 0 or cols == 0:
         raise MpecError(f"a {rows}x{cols} matrix is empty")

@@ -63,9 +63,7 @@ object FrameLayout {
     val stated = options.vector.map(named(_, "a vector or an array of numbers", isList)).toSeq ++
       options.columns.map(named(_, "a number", isNumber))
     val statedId = options.id.map(named(_, "an id", _ => true))
-    val idLike = schema
-      .filter(field => IdName.pattern.matcher(field.name).matches && !isList(field))
-      .diff(stated)
+    val idLike = schema.filter(isIdLike).diff(stated)
     val id = statedId
       .orElse(idLike.find(_.name.equalsIgnoreCase("id")))
       .orElse(idLike.headOption.filter(_ => idLike.size == 1))
@@ -87,13 +85,44 @@ object FrameLayout {
             else Right(Rows(id, rest))
           case Seq() if rest.exists(isNumber) =>
             Left(
-              s"${list(rest.filterNot(isNumber))} is not numeric: name the value columns with columns="
+              s"${list(rest.filterNot(isNumber))} is not numeric: cast to double what is a feature, or name the value columns with columns="
             )
           case Seq() => Left(s"it has no vector, array or numeric column, only ${list(schema)}")
           case several => Left(s"it has the vector columns ${list(several)}: name one with vector=")
         }
       }
   }
+
+  /** Numbers that the schema's guess leaves out, though they could be features. */
+  def leftOut(schema: StructType, options: FrameOptions, rows: Rows): Option[String] = {
+    val isGuessed = options.vector.isEmpty && options.columns.isEmpty
+    val unused =
+      schema.diff(rows.values ++ rows.id.filter(_ => options.id.isDefined)).filter(isNumber)
+    // Spark ML's pipelines keep the columns that they have assembled into `features`.
+    val isAssembled = isList(rows.values.head) && rows.values.head.name == "features"
+    val doubtful =
+      unused.filterNot(field => isIdLike(field) && isWhole(field) || field.name == "label")
+    if (!isGuessed || isAssembled || doubtful.isEmpty) None
+    else if (isList(rows.values.head))
+      Some(
+        s"the matrix is ${list(rows.values)} alone, without ${list(doubtful)}: vector= confirms that, and VectorAssembler joins them"
+      )
+    else {
+      Some(
+        s"the matrix leaves out ${list(doubtful)}, named like an id: id= confirms that, and columns= names the features"
+      )
+    }
+  }
+
+  /** What else a DataFrame with no id may have meant. */
+  def otherReadings(schema: StructType): String =
+    if (schema.count(isIdLike) > 1) s" (${list(schema.filter(isIdLike))} could each be one)"
+    else if (schema.size == 3 && schema.forall(isNumber) && schema.count(isWhole) >= 2)
+      " (if it holds (row, column, value) entries, name those with entries=)"
+    else ""
+
+  private def isIdLike(field: StructField) =
+    IdName.pattern.matcher(field.name).matches && !isList(field)
 
   private def cells(schema: StructType): Option[Cells] = {
     def called(pattern: scala.util.matching.Regex) =

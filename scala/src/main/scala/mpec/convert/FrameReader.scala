@@ -51,24 +51,30 @@ object FrameReader {
         val doubts =
           if (id.isDefined || role == RowRole.Interchangeable) Nil
           else
-            orderDoubts(layout.id, options.id.isDefined, isSorted(df.queryExecution.analyzed), role)
+            orderDoubts(df, layout.id, options.id.isDefined, role)
         val read = rows(df, layout.copy(id = id))
-        RowSource(read, Name, id.isDefined, Repeatability.of(df, read), doubts = doubts)
+        RowSource(
+          read,
+          Name,
+          id.isDefined,
+          Repeatability.of(df, read),
+          doubts = doubts ++ FrameLayout.leftOut(df.schema, options, layout)
+        )
     }
 
   /** For rows whose order matters, and that have no row numbers. */
   private def orderDoubts(
+      df: DataFrame,
       id: Option[StructField],
       isNamed: Boolean,
-      isSorted: Boolean,
       role: RowRole
   ): Seq[String] = {
-    val lack = id.fold("has no id column") { field =>
+    val lack = id.fold(s"has no id column${FrameLayout.otherReadings(df.schema)}") { field =>
       s"has ids in '${field.name}' that are ${field.dataType.simpleString}, not row numbers"
     }
     val undefined =
-      s"$Name $lack, so its row order is undefined: name a column of whole numbers from 0 with id=, or sort it with orderBy"
-    if (isSorted)
+      s"$Name $lack, so its row order is undefined: name a column of row numbers, cast to int or long, with id=, or sort it with orderBy"
+    if (isSorted(df.queryExecution.analyzed))
       id.filter(_ => isNamed || role == RowRole.Outer).toSeq.map { _ =>
         s"$Name $lack: its rows are numbered 0, 1, 2 in their sorted order, and the result does not have these ids"
       }

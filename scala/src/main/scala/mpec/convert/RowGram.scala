@@ -21,6 +21,7 @@ import mpec.kernel.{
 import mpec.listener.Expectation
 import mpec.multiply.{Covariance, MllibOperator, PartialSums, RowOrderPartitioner, Symmetry}
 import mpec.observe.Ancestry
+import mpec.util.Log
 
 /** A Gram product straight from rows, which need no numbers and no shuffle: each task adds up its
   * own rows' products, and one task sums those. Whatever rows a task sees, and in whatever order,
@@ -37,6 +38,7 @@ object RowGram {
     val planned = new RowGramPlan(session, seen, center)
     import planned.{cluster, problem}
     planned.plan.map { plan =>
+      source.doubts.foreach(Log.notice)
       val blocks = if (center) covariance(seen, problem.n) else gram(seen, problem.n)
       Ancestry.markProduct(blocks, plan.operator)
       val eagerSeconds = (System.nanoTime() - started) / 1e9

@@ -11,7 +11,7 @@ import mpec.multiply.{EntrySorter, Piece, Reblock}
   *
   * @param numbered whether the keys are row numbers; if not, rows are numbered in their present order
   * @param declaredRows a height that the matrix was given, or 0
-  * @param doubts about the order of the rows
+  * @param doubts about the order of the rows, and the columns left out
   */
 final case class RowSource(
     rows: RDD[KeyedRow],
