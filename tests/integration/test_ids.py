@@ -91,14 +91,14 @@ def test_entries_too_far_apart_for_blocks_are_refused_but_multiply_as_entries(sp
 @pytest.mark.parametrize(
     ("columns", "said", "settled_by"),
     [
-        (["id / 2 x", "id / 3 price_index"], "leaves out 'price_index'", {"columns": ["x"]}),
-        (["id / 2 x", "array(id) hot"], "is 'hot' alone, without 'x'", {"vector": "hot"}),
+        (["1d x", "2d y", "id / 3 price_index"], "leaves out 'price_index'", {"columns": ["x"]}),
+        (["id / 2 x", "array(id, id) hot"], "is 'hot' alone, without 'x'", {"vector": "hot"}),
     ],
 )
 def test_numbers_that_a_guess_leaves_out_are_said(spark, columns, said, settled_by, plan):
     df = spark.range(4).selectExpr("id", *columns)
     with pytest.warns(mpec.MpecWarning, match=said):
-        assert mpec.gram(df, plan=plan).numRows() == 1
+        assert mpec.gram(df, plan=plan).numRows() == 2
     with warnings.catch_warnings():
         warnings.simplefilter("error", mpec.MpecWarning)
         mpec.gram(df, plan=plan, **settled_by)
