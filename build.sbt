@@ -1,27 +1,67 @@
+import scala.sys.process.Process
+
 ThisBuild / organization := "mpec"
+ThisBuild / mimaFailOnNoPrevious := false
 
 lazy val install = taskKey[File]("Copies the jar into the Python package")
 
 // Each jar is compiled against an early release of its Spark line, so that it loads on later ones.
-def sparkLine(id: String, scala: String, spark: String, javaRelease: String): Project =
+def compiledFor(scala: String, spark: String, javaRelease: String) = Seq(
+  scalaVersion := scala,
+  scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
+  scalacOptions ++= Seq("-release", javaRelease),
+  // The entry points must load on any JVM, even from the wrong jar.
+  javacOptions ++= Seq("--release", "8", "-proc:none"),
+  javacOptions ++= Seq("-Xlint:all,-options,-classfile,-path", "-Werror"),
+  libraryDependencies += "org.apache.spark" %% "spark-mllib" % spark % Provided
+)
+
+val lines = Map(
+  "spark3" -> compiledFor(scala = "2.12.18", spark = "3.5.1", javaRelease = "8"),
+  "spark4" -> compiledFor(scala = "2.13.16", spark = "4.0.1", javaRelease = "17")
+)
+
+// The last release, and the types of it that programs build or read. MiMa holds their members.
+// The planner behind `Explanation.advisor` is no API.
+val releasedCommit = "4360c14"
+val publicTypes = Seq(
+  "mpec" -> "Mpec MpecListener MpecPlugin MpecException WillNotFitException Shapes",
+  "mpec.convert" -> "FrameOptions MatrixLike",
+  "mpec.cost" -> "Axis Blas BlockSize Choice Cluster Demand Kept Operand Problem Request Storage",
+  "mpec.model" -> "Extrapolation",
+  "mpec.plan" -> "Advice Explanation Plan Plans",
+  "mpec.rules" -> "Finding Severity",
+  "mpec.sparse" -> "EntryEstimate"
+).flatMap { case (parent, names) => names.split(' ').map(name => s"$parent.$name") }
+
+def isPublic(name: String) =
+  publicTypes.exists(each => name == each || ".$#".exists(mark => name.startsWith(each + mark)))
+
+def released(id: String): Project =
+  Project(s"$id-released", file(s"target/$id-released")).settings(
+    lines(id),
+    Compile / sourceGenerators += Def.task {
+      val folder = (Compile / sourceManaged).value / releasedCommit
+      val archive = target.value / "sources.zip"
+      val command = Seq("git", "archive", "-o", s"$archive", s"$releasedCommit:scala/src/main")
+      Process(command, (ThisBuild / baseDirectory).value).!!
+      IO.unzip(archive, folder)
+      Seq("java", "scala", id).flatMap(part => (folder / part ** ("*.scala" | "*.java")).get)
+    }
+  )
+
+def current(id: String, previous: Project): Project =
   Project(id, file(s"target/$id")).settings(
-    scalaVersion := scala,
+    lines(id),
     sourceDirectory := (ThisBuild / baseDirectory).value / "scala" / "src",
     Compile / unmanagedSourceDirectories += sourceDirectory.value / "main" / id,
-    scalacOptions ++= Seq("-deprecation", "-feature", "-unchecked", "-Xlint", "-Xfatal-warnings"),
-    scalacOptions ++= Seq("-release", javaRelease),
-    // The entry points must load on any JVM, even from the wrong jar.
-    javacOptions ++= Seq(
-      "--release",
-      "8",
-      "-Xlint:all,-options,-classfile,-path",
-      "-Werror",
-      "-proc:none"
-    ),
     libraryDependencies ++= Seq(
-      "org.apache.spark" %% "spark-mllib" % spark % Provided,
+      "com.tngtech.archunit" % "archunit" % "1.4.1" % Test,
       "org.scalatest" %% "scalatest" % "3.2.19" % Test
     ),
+    mimaPreviousClassfiles :=
+      Map(("mpec" % id % releasedCommit) -> (previous / Compile / packageBin).value),
+    mimaBinaryIssueFilters += { problem => problem.matchName.forall(isPublic) },
     install := {
       val jars = (ThisBuild / baseDirectory).value / "python" / "mpec" / "jars"
       val (jar, draft) = (jars / s"mpec-$id.jar", jars / s"mpec-$id.tmp")
@@ -32,7 +72,9 @@ def sparkLine(id: String, scala: String, spark: String, javaRelease: String): Pr
     }
   )
 
-lazy val spark3 = sparkLine("spark3", scala = "2.12.18", spark = "3.5.1", javaRelease = "8")
-lazy val spark4 = sparkLine("spark4", scala = "2.13.16", spark = "4.0.1", javaRelease = "17")
+lazy val released3 = released("spark3")
+lazy val released4 = released("spark4")
+lazy val spark3 = current("spark3", released3)
+lazy val spark4 = current("spark4", released4)
 
 lazy val root = (project in file(".")).aggregate(spark3, spark4)

@@ -12,6 +12,8 @@ from mpec.jvm.installation import installed_jar, spark_home
 from support import ROOT, run
 
 PINNED = set(Path(__file__).with_name("public_names.txt").read_text().splitlines())
+ENTRY_POINTS = ("mpec.Mpec", "mpec.MpecListener", "mpec.MpecPlugin")
+EXCEPTIONS = ("mpec.MpecException", "mpec.WillNotFitException")
 SCALA = ROOT / "scala" / "src" / "main" / "scala" / "mpec"
 
 
@@ -42,14 +44,26 @@ def command_names():
             yield from (f"command {name} {words[0]} {choice}" for choice in action.choices or ())
 
 
-def scala_names():
-    classes = ("mpec.Mpec", "mpec.MpecListener", "mpec.MpecPlugin")
-    listed = run(["javap", "-cp", f"{installed_jar()}:{spark_home()}/jars/*", *classes]).stdout
-    for line in listed.splitlines():
-        # The type of varargs differs between Scala versions.
-        short = re.sub(r"(?:[a-z]\w*\.)+", "", line.strip(" ;{"))
-        if short.startswith("public") and "$default" not in short:
-            yield f"jvm {short.removeprefix('public ')}"
+def javap(jar, classes):
+    listed = run(["javap", "-public", "-cp", f"{jar}:{spark_home()}/jars/*", *classes])
+    assert listed.returncode == 0, listed.stderr
+    return listed.stdout
+
+
+def scala_names(jar):
+    """The entry points' signatures, and every type that they lead to, all by their full names."""
+    for name in ENTRY_POINTS:
+        for line in javap(jar, [name]).splitlines():
+            # The type of varargs differs between Scala versions.
+            signature = line.strip(" ;{").replace("collection.immutable.Seq", "collection.Seq")
+            if signature.startswith("public") and "$default" not in signature:
+                yield f"jvm {name}: {signature.removeprefix('public ')}"
+    seen, reached = set(), {*ENTRY_POINTS, *EXCEPTIONS}
+    while reached:
+        seen |= reached
+        # Only `private[mpec]` methods name the bridge's messages.
+        reached = set(re.findall(r"\bmpec\.(?!messages)[\w.$]+", javap(jar, reached))) - seen
+    yield from (f"jvm type {name}" for name in seen)
 
 
 def settings():
@@ -63,7 +77,7 @@ def finding_ids():
 
 def present():
     named = [*(f"setting {key}" for key in settings()), *(f"finding {i}" for i in finding_ids())]
-    return {*python_names(), *command_names(), *scala_names(), *named}
+    return {*python_names(), *command_names(), *scala_names(installed_jar()), *named}
 
 
 def test_every_public_name_stays_and_every_new_one_is_pinned():
