@@ -1,5 +1,7 @@
 import scala.sys.process.Process
 
+import com.typesafe.tools.mima.core.Problem
+
 ThisBuild / organization := "mpec"
 ThisBuild / mimaFailOnNoPrevious := false
 
@@ -55,13 +57,19 @@ def current(id: String, previous: Project): Project =
     lines(id),
     sourceDirectory := (ThisBuild / baseDirectory).value / "scala" / "src",
     Compile / unmanagedSourceDirectories += sourceDirectory.value / "main" / id,
+    Compile / sourceGenerators += Def.task {
+      val script = (ThisBuild / baseDirectory).value / "tools" / "generate_scala.py"
+      val python = sys.props.getOrElse("mpec.python", "python3")
+      val folder = (Compile / sourceManaged).value
+      Process(Seq(python, s"$script", s"$folder")).!!.linesIterator.map(file).toList
+    },
     libraryDependencies ++= Seq(
       "com.tngtech.archunit" % "archunit" % "1.4.1" % Test,
       "org.scalatest" %% "scalatest" % "3.2.19" % Test
     ),
     mimaPreviousClassfiles :=
       Map(("mpec" % id % releasedCommit) -> (previous / Compile / packageBin).value),
-    mimaBinaryIssueFilters += { problem => problem.matchName.forall(isPublic) },
+    mimaBinaryIssueFilters += ((problem: Problem) => problem.matchName.forall(isPublic)),
     install := {
       val jars = (ThisBuild / baseDirectory).value / "python" / "mpec" / "jars"
       val (jar, draft) = (jars / s"mpec-$id.jar", jars / s"mpec-$id.tmp")

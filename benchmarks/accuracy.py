@@ -18,29 +18,28 @@ import mpec
 from cases import Case, random_cases
 from harness import Setup
 from mpec.calibration import trials
-from mpec.history.rest import RestClient
 from mpec.jvm import live
+from mpec.jvm.protocol.trials import SumStages
 
 SEED = 7
-WITH_UI = {"spark.ui.enabled": "true"}
 
 
 def measure(case: Case, repeats: int) -> dict[str, Any]:
     context = live.required_context()
-    rest = RestClient.of_driver(context)
     with harness.inputs(case) as (a, b):
         plan = mpec.advise(a, b, splits=case.splits).current
         if not plan.fits:
             return {}
         times = [trials.seconds(lambda: trials.plain(a, b, case.splits)) for _ in range(repeats)]
     context._jsc.sc().listenerBus().waitUntilEmpty()
-    # The newest stages are the sum, the multiply and the two input shuffles.
-    stages = sorted(rest.get("stages"), key=lambda stage: -stage["stageId"])[:4]
+    tracker = context.statusTracker()
+    # The newest job's stages are the two input shuffles, the multiply and the sum.
+    stages = sorted(tracker.getJobInfo(max(tracker.getJobIdsForGroup())).stageIds)
     return {
         "plan": plan,
         "seconds": statistics.median(times),
-        "tasks": stages[1]["numTasks"],
-        "shuffle_bytes": sum(stage["shuffleWriteBytes"] for stage in stages),
+        "tasks": tracker.getStageInfo(stages[-2]).numTasks,
+        "shuffle_bytes": live.bridge().call(SumStages(stages))["shuffle_write_bytes"],
     }
 
 
@@ -95,10 +94,10 @@ def main() -> None:
     parts = parser.parse_args().parts
     if "time" in parts:
         cases = list(islice(random_cases(SEED, (1e5, 5e7)), 35))
-        report_times(score(Setup(conf=WITH_UI), cases, repeats=3))
+        report_times(score(Setup(), cases, repeats=3))
     if "cluster" in parts:
         cases = list(islice(random_cases(SEED + 1, (2e5, 4e6)), 35))
-        score(Setup(executors=4, heap_mib=1024, conf=WITH_UI), cases, repeats=1)
+        score(Setup(executors=4, heap_mib=1024), cases, repeats=1)
     if "latency" in parts:
         report_latency()
 

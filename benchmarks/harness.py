@@ -10,14 +10,16 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from pyspark.mllib.linalg.distributed import BlockMatrix
 
 from cases import Case
+from mpec.api.operands.encoding import reference
 from mpec.calibration import trials
 from mpec.calibration.process import SparkProcess
-from mpec.operands.encoding import java_matrix
+from mpec.jvm import live
+from mpec.jvm.protocol.trials import DescribePlans
 
 ROOT = Path(__file__).resolve().parent.parent
 DATA = Path(os.environ.get("MPEC_TEST_DATA", ROOT.parent / "shared" / "data"))
@@ -91,10 +93,11 @@ def inputs(case: Case) -> Iterator[list[BlockMatrix]]:
     trials.collect_garbage()
 
 
-def describe(a: BlockMatrix, b: BlockMatrix, which: str, **arguments: Any) -> list[dict[str, Any]]:
-    """The `plain`, `tuned` or `all` plans for live inputs, with their cost terms."""
-    sides = [java_matrix(a), java_matrix(b)]
-    return trials.call("describe_runs", sides, which=which, **arguments).document["runs"]
+def describe(
+    a: BlockMatrix, b: BlockMatrix, which: Literal["plain", "all", "tuned"], splits: int = 1
+) -> list[dict[str, Any]]:
+    """Plans for live inputs, with their cost terms."""
+    return live.bridge().call(DescribePlans(reference(a), reference(b), which, splits))
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import uuid
@@ -24,9 +25,10 @@ needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no public data: set M
 MPEC = [sys.executable, "-m", "mpec"]
 # Short applications start faster without the optimising compiler.
 QUICK_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
-OPERATORS = (
-    *("broadcast_left", "broadcast_right", "shared", "inner_split", "grid", "mllib"),
-    *("block", "inner_product", "outer_product"),
+# As the manual lists them. The Scala tests hold that to the jar's operators.
+OPERATORS = re.findall(
+    r"`(\w+)`",
+    "".join(re.findall(r"^\| (`.*?) \|", (ROOT / "docs/operators.md").read_text(), re.M)),
 )
 
 
@@ -169,3 +171,8 @@ def tuned_file(home, application):
 
 def recorded_runs(home):
     return [json.loads(file.read_text()) for file in sorted(home.glob("history/*/*.json"))]
+
+
+def finding_ids():
+    """As the manual lists them. The Scala tests hold that to the jar's rules."""
+    return set(re.findall(r"^\| `([\w-]+)`", (ROOT / "docs/findings.md").read_text(), re.M))

@@ -41,6 +41,7 @@ def _is_intact(jar: Path) -> bool:
 
 def run(*tasks: str) -> int:
     options = ["-Xmx2g", "-Xss4m", "-Dsbt.supershell=false", "-Dsbt.server.autostart=false"]
+    options.append(f"-Dmpec.python={sys.executable}")
     command = [find_java(), *options, "-jar", str(fetch_launcher()), *tasks]
     return subprocess.call(command, cwd=ROOT, stdin=subprocess.DEVNULL if tasks else None)
 

@@ -5,33 +5,35 @@ from __future__ import annotations
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from mpec import interception
-from mpec.advice import Advice, Finding, Plan
-from mpec.cluster import Cluster
+from mpec.api.advice import Advice, Finding, Plan
+from mpec.api.cluster import Cluster
 from mpec.errors import MpecError, MpecWarning, WillNotFitError
-from mpec.session import configure
+from mpec.launch import interception
+from mpec.launch.configure import configure
 
 if TYPE_CHECKING:
-    from mpec.api import advise, findings, gram, multiply, to_block_matrix, to_dataframe, to_numpy
+    from mpec.api.advising import advise, findings
+    from mpec.api.conversion import to_block_matrix, to_dataframe, to_numpy
+    from mpec.api.entries import estimate_entries, multiply_entries
+    from mpec.api.operands.frame import Frame
+    from mpec.api.products import gram, multiply
+    from mpec.api.similarity import similar
     from mpec.cloud.choice import choose_cluster
-    from mpec.entries import estimate_entries, multiply_entries
-    from mpec.operands.frame import Frame
-    from mpec.similarity import similar
 
 # These load on first use: `mpec submit` imports this package in every Python worker.
 _LAZY = {
-    "advise": "mpec.api",
-    "findings": "mpec.api",
-    "gram": "mpec.api",
-    "multiply": "mpec.api",
-    "to_dataframe": "mpec.api",
-    "to_block_matrix": "mpec.api",
-    "to_numpy": "mpec.api",
-    "similar": "mpec.similarity",
-    "multiply_entries": "mpec.entries",
-    "estimate_entries": "mpec.entries",
+    "advise": "mpec.api.advising",
+    "findings": "mpec.api.advising",
+    "gram": "mpec.api.products",
+    "multiply": "mpec.api.products",
+    "to_dataframe": "mpec.api.conversion",
+    "to_block_matrix": "mpec.api.conversion",
+    "to_numpy": "mpec.api.conversion",
+    "similar": "mpec.api.similarity",
+    "multiply_entries": "mpec.api.entries",
+    "estimate_entries": "mpec.api.entries",
     "choose_cluster": "mpec.cloud.choice",
-    "Frame": "mpec.operands.frame",
+    "Frame": "mpec.api.operands.frame",
 }
 
 __all__ = [

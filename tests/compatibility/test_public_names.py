@@ -7,14 +7,15 @@ import re
 from pathlib import Path
 
 import mpec
-from mpec.cli import build_parser
+from mpec.cli.program import build_parser
+from mpec.conf import settings
 from mpec.jvm.installation import installed_jar, spark_home
-from support import ROOT, run
+from mpec.learning.methods import METHODS
+from support import OPERATORS, finding_ids, run
 
 PINNED = set(Path(__file__).with_name("public_names.txt").read_text().splitlines())
 ENTRY_POINTS = ("mpec.Mpec", "mpec.MpecListener", "mpec.MpecPlugin")
 EXCEPTIONS = ("mpec.MpecException", "mpec.WillNotFitException")
-SCALA = ROOT / "scala" / "src" / "main" / "scala" / "mpec"
 
 
 def python_names():
@@ -66,17 +67,11 @@ def scala_names(jar):
     yield from (f"jvm type {name}" for name in seen)
 
 
-def settings():
-    return set(re.findall(r'"(spark\.mpec\.[\w.]+)"', (SCALA / "Settings.scala").read_text()))
-
-
-def finding_ids():
-    sources = "".join(file.read_text() for file in (SCALA / "rules").iterdir())
-    return set(re.findall(r'extends \w*Rule(?:\[\w+])?\(\s*"([\w-]+)"', sources))
-
-
 def present():
-    named = [*(f"setting {key}" for key in settings()), *(f"finding {i}" for i in finding_ids())]
+    named = [f"setting {each.key}" for each in settings.ALL.values()]
+    named += [f"finding {name}" for name in finding_ids()]
+    named += [f"operator {name}" for name in OPERATORS]
+    named += [f"method {name}" for name in METHODS]
     return {*python_names(), *command_names(), *scala_names(installed_jar()), *named}
 
 
@@ -84,13 +79,6 @@ def test_every_public_name_stays_and_every_new_one_is_pinned():
     found = present()
     assert not PINNED - found, "these were released, and must keep working"
     assert not found - PINNED, "add these to public_names.txt"
-
-
-def test_every_finding_and_setting_is_documented():
-    documented = re.findall(r"^\| `([\w-]+)`", (ROOT / "docs/findings.md").read_text(), re.M)
-    assert set(documented) == finding_ids()
-    page = (ROOT / "docs/settings.md").read_text()
-    assert set(re.findall(r"`(spark\.mpec\.[\w.]+)`", page)) == settings()
 
 
 def test_advice_as_json_keeps_its_fields():

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 
 from mpec.calibration.record import Record
-from mpec.home import Home
+from mpec.jvm.home import Home
+from mpec.launch.tuned import tuned_conf
 from mpec.learning.training import train
-from mpec.tuning.launch import tuned_conf
 from mpec.tuning.tuner import Tuner
 from support import ROOT
 
@@ -53,9 +53,7 @@ def test_a_model_predicts_what_it_did(stored, cli, folder):
 
 def test_a_calibration_resumes_with_all_of_its_runs(stored):
     document = json.loads(only(stored / "calibrations").read_text())
-    record = Record.resume_or_start(
-        Home(), {k: document[k] for k in ("site", "cluster", "hardware")}
-    )
+    record = Record(document["site"], document["cluster"], document["hardware"]).resumed(Home())
     assert record.runs == document["runs"]
     assert train(record.to_runs()).document["runs"] == len(record.runs) >= 8
 

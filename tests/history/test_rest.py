@@ -2,10 +2,11 @@
 
 import shutil
 import subprocess
-import time
+import threading
 
 import pytest
 
+from mpec.history.rest import Access
 from servers import serving
 
 
@@ -16,13 +17,37 @@ from servers import serving
         (lambda request: (500, b""), "answered 500"),
         (lambda request: (200, b"<html>"), "not Spark's REST API"),
         (lambda request: (200, b'[{"a": 1}]'), "not Spark's REST API"),
-        (lambda request: time.sleep(1) or (200, b"[]"), "did not answer"),
+        (lambda request: (200, b"[" * 100_000), "did not answer in JSON"),
     ],
 )
 def test_a_server_that_is_no_spark_is_named_without_the_password(cli, answer, cause):
     with serving(answer) as host:
-        status, _, message = cli("analyze", f"http://me:hunter2@{host}", "--timeout", "0.3s")
+        status, _, message = cli("analyze", f"http://me:hunter2@{host}")
     assert status == 2 and cause in message and "hunter2" not in message
+
+
+def test_a_silent_server_is_given_up_on(cli):
+    over = threading.Event()
+    with serving(lambda request: over.wait() and (200, b"[]")) as host:
+        status, _, message = cli("analyze", f"http://{host}", "--timeout", "0.2s")
+        over.set()
+    assert status == 2 and "did not answer" in message
+
+
+def test_so_is_one_that_trickles_for_ever(cli, monkeypatch):
+    over = threading.Event()
+
+    def trickle(request):
+        request.wfile.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        while not over.wait(0.05):
+            request.wfile.write(b" ")
+        return 200, b""
+
+    monkeypatch.setattr(Access, "deadline_seconds", 0.5)
+    with serving(trickle) as host:
+        status, _, message = cli("analyze", f"http://{host}")
+        over.set()
+    assert status == 2 and "did not answer in full" in message
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ import warnings
 import pytest
 
 import mpec
-from mpec.cli import build_parser, options
+from mpec.cli import options
+from mpec.cli.program import build_parser
 from mpec.inputs.delimited import read_table
 from mpec.inputs.matrix_file import read_matrix
 from mpec.inputs.reading import Reading

@@ -1,6 +1,5 @@
-import http.server
 import json
-import threading
+import sys
 
 import numpy as np
 import pytest
@@ -9,8 +8,7 @@ from pyspark.ml.linalg import Vectors
 from pyspark.mllib.linalg.distributed import CoordinateMatrix, IndexedRowMatrix
 
 import mpec
-from mpec.history.rest import RestClient
-from support import blocks, counting_jobs, ids, java_blocks, random
+from support import APPS, blocks, counting_jobs, ids, java_blocks, random, report, run
 
 CLUSTER = mpec.Cluster(executors=4, cores=8, memory="16g")
 
@@ -41,14 +39,14 @@ def test_tasks_and_shuffle_bytes_match_spark(spark, partitions, splits):
     b = blocks(spark, random(330, 270), 100).cache()
     plan = mpec.advise(a, b, splits=splits).current
     java_a, java_b = (side._java_matrix_wrapper._java_model for side in (a, b))
-    java_a.multiply(java_b, splits).blocks().count()
+    with counting_jobs(spark) as jobs:
+        java_a.multiply(java_b, splits).blocks().count()
 
     context = spark.sparkContext
-    context._jsc.sc().listenerBus().waitUntilEmpty()
-    stages = RestClient.of_driver(context).get("stages")
-    newest = sorted(stages, key=lambda stage: -stage["stageId"])[:4]
-    assert newest[1]["numTasks"] == plan.tasks
-    written = sum(stage["shuffleWriteBytes"] for stage in newest)
+    ran = sorted(context.statusTracker().getJobInfo(max(jobs)).stageIds)
+    stages = list(map(context._jsc.sc().statusStore().lastStageAttempt, ran))
+    assert stages[-2].numTasks() == plan.tasks
+    written = sum(stage.shuffleWriteBytes() for stage in stages)
     assert plan.shuffle_bytes == pytest.approx(written, rel=0.05)
 
 
@@ -115,46 +113,10 @@ def test_any_dataframe_gets_advice_on_parallelism(spark):
     assert int(advice.conf["spark.default.parallelism"]) > 2
 
 
-@pytest.fixture
-def fake_ui(spark, monkeypatch):
-    """Points the session at a server that gives the answers in the returned dict."""
-    answers = {}
-
-    class Handler(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            status, body = answers[self.path.rpartition("/")[2]]
-            self.send_response(status)
-            self.end_headers()
-            self.wfile.write(body.encode())
-
-    server = http.server.HTTPServer(("127.0.0.1", 0), Handler)
-    threading.Thread(target=server.serve_forever, daemon=True).start()
-    url = f"http://127.0.0.1:{server.server_port}"
-    monkeypatch.setattr(type(spark.sparkContext), "uiWebUrl", url)
-    yield answers
-    server.shutdown()
-    server.server_close()
-
-
-def test_the_real_rest_api_gives_totals(spark):
-    spark.range(10**6).selectExpr("sum(id)").collect()
-    context = spark.sparkContext
-    assert RestClient.of_driver(context).totals()["run_ms"] > 0
-
-
-def test_spill_and_gc_from_the_rest_api_count(spark, fake_ui):
-    executor = {"id": "1", "totalDuration": 100_000, "totalGCTime": 40_000}
-    fake_ui["executors"] = 200, json.dumps([executor])
-    fake_ui["stages"] = 200, json.dumps([{"diskBytesSpilled": 2**30}])
-    advice = mpec.advise(spark.range(10))
-    assert {"spill", "gc-pressure"} <= set(ids(advice))
-    assert advice.conf["spark.driver.memory"] == "3g"
-
-
-@pytest.mark.parametrize("answer", [(401, ""), (500, "{}"), (200, "<html>"), (200, '{"a": 1}')])
-def test_a_broken_rest_api_costs_one_assumption(spark, fake_ui, answer):
-    fake_ui["executors"] = answer
-    assert any("listener's" in sentence for sentence in mpec.advise(spark.range(10)).assumptions)
+@pytest.mark.slow
+def test_spill_so_far_counts_in_advice_on_a_dataframe():
+    found = report(run([sys.executable, APPS / "spilled.py"]))
+    assert "spill" not in found["before"] and "spill" in found["after"]
 
 
 @pytest.mark.parametrize(

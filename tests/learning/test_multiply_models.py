@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from mpec.learning import scale_out, validation
-from mpec.learning.methods import METHODS, auto, published
+from mpec.learning.methods import METHODS, auto, paper
 from mpec.learning.pricing import price
 from mpec.learning.runs import Runs, read_runs
 from mpec.learning.training import sample_of, train
@@ -57,7 +57,7 @@ def test_the_jvm_predicts_what_scikit_learn_does(method, document, tmp_path):
 
 
 def test_the_ensemble_has_its_published_size():
-    assert published.ENSEMBLE == (
+    assert paper.ENSEMBLE == (
         ("squared_error", 5000),
         ("absolute_error", 10000),
         ("huber", 15000),

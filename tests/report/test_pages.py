@@ -4,7 +4,7 @@ import pytest
 
 import logs
 import mpec
-from mpec.cli import COMMANDS
+from mpec.cli.program import COMMANDS
 
 SCRIPT = "<script>alert(1)</script>"
 

@@ -10,11 +10,11 @@ from support import APPS, report, rounds, run, submit
 
 pytestmark = pytest.mark.slow
 CALLBACKS = r".*\.(Dispatcher\.(on[A-Z]\w+|open)|LiveRun\.(taskEnded|heartbeat|executorRemoved))"
-RULES = r"mpec\.rules\.(?!Rules\.)\w+\.check"
+RULES = r"mpec\.rulebook\.\w+\.\w+\.check"
 FAULTS = {
     "callbacks": ("warn", CALLBACKS),
     "rules": ("warn", RULES),
-    "worker": ("warn", r"mpec\.listener\.(Recogniser|Stopwatch|Narrator|Recorder)\.[a-z]\w+"),
+    "worker": ("warn", r"mpec\.listener\.(Recogniser|Stopwatch|AdviceLog|Recorder)\.[a-z]\w+"),
     "tab": ("warn", r".*\.UiTab\.attach"),
     "private API": ("auto", r".*\.mpecshim\.Internals\.(?!activeContext)\w+"),
     "planner": ("auto", r"mpec\.plan\..*"),

@@ -7,7 +7,7 @@ import pytest
 
 import logs
 from mpec.history.analysis import analyze
-from mpec.submission import Submission
+from mpec.launch.submission import Submission
 from mpec.tuning.sizing import FIELD_OF_KEY
 from support import tuned_file
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from mpec.errors import MpecError
-from mpec.home import Home
+from mpec.jvm.home import Home
 from mpec.jvm.installation import installed_jar
 from mpec.tuning.tuner import Tuner
 from support import APPS, mpec_lines, recorded_runs, report, rounds, run, submit, tuned_file

@@ -6,9 +6,9 @@ import pytest
 
 import logs
 from mpec.history.analysis import analyze
-from mpec.home import Home
-from mpec.jvm.offline import any_bridge
-from mpec.submission import Submission
+from mpec.jvm.home import Home
+from mpec.jvm.protocol.runs import ListPastRuns
+from mpec.launch.submission import Submission
 from mpec.tuning.nodes import capacity, parse_nodes
 from mpec.tuning.past import Past
 from mpec.tuning.tuner import Tuner
@@ -89,7 +89,7 @@ def test_a_change_that_hurt_is_rolled_back_for_good(ran, outcome):
 def test_a_trial_of_more_memory_stays_only_for_a_clear_gain(ran, ms, kept_mib):
     ran([[10_000] * 8], {MEMORY: "1g"})
     ran([[ms] * 8], tuned({MEMORY: "1536m"}))
-    runs = any_bridge().call("past_runs", application="job", home=Home().location).document
+    runs = Home().call(ListPastRuns("job"))
     assert Past(runs["applications"], "time", None).best.sizing.heap_mib == kept_mib
 
 

@@ -13,13 +13,14 @@ import numpy as np
 from mpec.calibration import design, optimal, trials
 from mpec.calibration.process import SparkProcess, TrialError
 from mpec.calibration.record import Record, case_of
+from mpec.conf import settings
 from mpec.errors import MpecError
-from mpec.home import Home
+from mpec.jvm.home import Home
 from mpec.jvm.installation import default_conf
 from mpec.learning import training
 from mpec.learning.evaluation import Evaluation
 from mpec.learning.runs import Row
-from mpec.report import terminal
+from mpec.text import terminal
 
 _LEAST_RUNS = 8
 _MOST_FAILURES_IN_A_ROW = 5
@@ -66,7 +67,7 @@ class Calibrator:
     def __init__(self, conf: Mapping[str, str], budget: float, instance_type: str | None) -> None:
         self._started = time.monotonic()
         self._conf = _trial_conf(conf)
-        self._home = Home(conf.get("spark.mpec.home"))
+        self._home = Home(settings.HOME.stated(conf))
         self._budget = budget
         self._instance_type = instance_type
         self._spark: SparkProcess | None = None
@@ -76,8 +77,12 @@ class Calibrator:
         try:
             self._spark = SparkProcess(self._conf)
             found = self._spark.run(trials.describe_site)
-            found["site"]["instance_type"] = self._instance_type
-            record = Record.resume_or_start(self._home, found)
+            site = {
+                "master": found["master"],
+                "cpu": found["cpu"],
+                "instance_type": self._instance_type,
+            }
+            record = Record(site, found["cluster"], found["hardware"]).resumed(self._home)
             if record.runs:
                 terminal.warn(f"resuming a calibration that has {len(record.runs)} runs")
             self._started -= record.spent_seconds
@@ -151,7 +156,7 @@ class Calibrator:
 
 def _trial_conf(stated: Mapping[str, str]) -> dict[str, str]:
     """A heap that is touched at the start times evenly, and a JVM out of memory must not hang."""
-    conf = {"spark.app.name": "mpec calibration", **stated, "spark.mpec.mode": "off"}
+    conf = {"spark.app.name": "mpec calibration", **stated, settings.MODE.key: "off"}
     known = {**default_conf(), **conf}
     for role in ("driver", "executor"):
         heap = known.get(f"spark.{role}.memory", "1g").lower().rstrip("b")

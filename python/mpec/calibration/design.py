@@ -13,6 +13,7 @@ from scipy.stats import qmc
 
 from mpec.calibration import optimal
 from mpec.errors import MpecError
+from mpec.jvm.protocol.pricing import RowPlan
 from mpec.learning.pricing import family, price
 from mpec.learning.runs import Numbers, Row
 
@@ -136,7 +137,7 @@ def _largest(
     return {kinds: shape(kinds, length) for kinds, length in zip(FAMILIES, low, strict=True)}
 
 
-def _is_feasible(plan: Mapping[str, Any], longest: float) -> bool:
+def _is_feasible(plan: RowPlan, longest: float) -> bool:
     return bool(plan["fits"] and plan["data_fits"] and plan["seconds"] <= longest)
 
 
@@ -152,7 +153,7 @@ def _fitting(
     rates = [priced.rates[name.removeprefix("term:")] for name in names]
     seconds = priced.features[names].to_numpy()[kept] * rates
 
-    def completed(row: Row, plan: Mapping[str, Any]) -> Row:
+    def completed(row: Row, plan: RowPlan) -> Row:
         numbers = {"splits": plan["splits"], "plan_partitions": plan["partitions"]}
         return {**row, **numbers, "predicted_seconds": plan["seconds"]}
 

@@ -16,7 +16,9 @@ from typing import Any, TypeVar
 
 from joblib.externals.loky import ProcessPoolExecutor
 
+from mpec.conf import tunable
 from mpec.errors import MpecError
+from mpec.jvm import live, startup
 
 T = TypeVar("T")
 
@@ -81,8 +83,6 @@ def _guarded(function: Callable[..., T], *arguments: Any) -> T:
 def _start(conf: Mapping[str, str], log: Path) -> None:
     from pyspark.sql import SparkSession
 
-    from mpec.session import configure
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
     os.environ.setdefault("SPARK_WORKER_DIR", str(log.parent))
@@ -90,7 +90,7 @@ def _start(conf: Mapping[str, str], log: Path) -> None:
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     builder = SparkSession.builder.config(map={"spark.ui.showConsoleProgress": "false", **conf})
-    _await_executors(configure(builder).getOrCreate().sparkContext)
+    _await_executors(startup.start(builder.getOrCreate, conf).sparkContext)
 
 
 def _await_executors(context: Any) -> None:
@@ -98,7 +98,7 @@ def _await_executors(context: Any) -> None:
     if context._jsc.sc().isLocal():
         return
     stated = re.match(r"local-cluster\[\s*(\d+)", context.master)
-    wanted = int(stated[1] if stated else context.getConf().get("spark.executor.instances", "0"))
+    wanted = int(stated[1] if stated else context.getConf().get(tunable.INSTANCES, "0"))
     joined, changed = 0, time.monotonic()
     while not (wanted and joined >= wanted):
         time.sleep(0.2)
@@ -111,6 +111,4 @@ def _await_executors(context: Any) -> None:
 
 
 def _stop() -> None:
-    from mpec.jvm import live
-
     live.required_context().stop()

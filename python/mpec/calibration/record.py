@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from mpec.home import Home
+from mpec.jvm.home import Home
 from mpec.learning.runs import LAYOUT, Row, Runs
-from mpec.report import terminal
+from mpec.text import terminal
 
 FORMAT = "mpec-calibration"
 VERSION = 1
@@ -41,15 +41,14 @@ class Record:
         subject = json.dumps([self.site, self.cluster["blas"]], sort_keys=True)
         return hashlib.sha256(subject.encode()).hexdigest()[:12]
 
-    @classmethod
-    def resume_or_start(cls, home: Home, found: Mapping[str, Any]) -> Record:
-        fresh = cls(**found)
-        stored = home.read_document(f"calibrations/{fresh.name}.json", VERSION)
+    def resumed(self, home: Home) -> Record:
+        """The unfinished calibration of the same place, or else this one."""
+        stored = home.read_document(f"calibrations/{self.name}.json", VERSION)
         try:
-            earlier = cls(**{name: stored[name] for name in cls.__dataclass_fields__})
+            earlier = Record(**{name: stored[name] for name in self.__dataclass_fields__})
         except KeyError:
-            return fresh
-        return fresh if earlier.finished else earlier._continued_on(fresh.cluster)
+            return self
+        return self if earlier.finished else earlier._continued_on(self.cluster)
 
     def _continued_on(self, cluster: Mapping[str, Any]) -> Record:
         # Each run has its own cluster. One BLAS speed serves for all, since probes are noisy.

@@ -7,34 +7,29 @@ import gc
 import statistics
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pyspark import StorageLevel
 from pyspark.mllib.linalg.distributed import BlockMatrix
 
-from mpec.api import multiply
-from mpec.errors import MpecError
-from mpec.history.rest import RestClient
+from mpec.api.operands.encoding import block_matrix, java_matrix, reference
+from mpec.api.products import multiply
 from mpec.jvm import live
+from mpec.jvm.protocol.trials import (
+    DescribeSite,
+    ForgetInputs,
+    MakeRandomMatrix,
+    MultiplyPlain,
+    SiteReply,
+    StageSums,
+    SumStages,
+)
 from mpec.learning.runs import Row
-from mpec.operands.encoding import block_matrix, java_matrix
-
-_STAGE_TOTALS = {
-    "tasks": "numCompleteTasks",
-    "executor_run_ms": "executorRunTime",
-    "gc_ms": "jvmGcTime",
-    "shuffle_write_bytes": "shuffleWriteBytes",
-}
 
 
-def call(name: str, objects: Sequence[Any] = (), **arguments: Any) -> Any:
-    return live.attach(live.required_context()).call(name, objects, **arguments)
-
-
-def describe_site(loopback: bool = False) -> dict[str, Any]:
-    document: dict[str, Any] = call("describe_site", loopback=loopback).document
-    return document
+def describe_site(loopback: bool = False) -> SiteReply:
+    return live.bridge().call(DescribeSite(loopback))
 
 
 @contextlib.contextmanager
@@ -42,17 +37,16 @@ def inputs(row: Row) -> Iterator[list[BlockMatrix]]:
     """The two inputs of a row of a table, built in the JVM and cached with MEMORY_AND_DISK."""
     sides = []
     for seed, (side, axes) in enumerate((("left", "mk"), ("right", "kn")), start=1):
-        reply = call(
-            "random_matrix",
-            rows=row[axes[0]],
-            cols=row[axes[1]],
-            block=[row[f"block_{axis}"] for axis in axes],
+        request = MakeRandomMatrix(
+            shape=(row[axes[0]], row[axes[1]]),
+            block=(row[f"block_{axes[0]}"], row[f"block_{axes[1]}"]),
             partitions=row["partitions"],
             density=row.get(f"{side}_density", 1.0),
             seed=seed,
             scattered=row.get("scattered", False),
         )
-        sides.append(block_matrix(reply.value).persist(StorageLevel.MEMORY_AND_DISK_DESER))
+        made = block_matrix(live.bridge().call(request))
+        sides.append(made.persist(StorageLevel.MEMORY_AND_DISK_DESER))
         java_matrix(sides[-1]).blocks().count()
     yield sides
     for matrix in sides:
@@ -67,13 +61,12 @@ def collect_garbage() -> None:
 
 def plain(a: BlockMatrix, b: BlockMatrix, splits: int = 1) -> BlockMatrix:
     """MLlib's multiply on a fresh BlockMatrix, so that no run reuses another's index of blocks."""
-    sides = [java_matrix(a), java_matrix(b)]
-    return block_matrix(call("multiply_plain", sides, splits=splits).value)
+    return block_matrix(live.bridge().call(MultiplyPlain(reference(a), reference(b), splits)))
 
 
 def seconds(product: Callable[[], BlockMatrix]) -> float:
     """The time to plan a product and compute every block of it, with nothing remembered."""
-    call("forget_inputs")
+    live.bridge().call(ForgetInputs())
     start = time.perf_counter()
     java_matrix(product()).blocks().count()
     return time.perf_counter() - start
@@ -99,22 +92,16 @@ def measure(row: Row, repeats: int, with_metrics: bool = True) -> dict[str, Any]
             times.append(seconds(product))
     if sum(times) > 2:
         collect_garbage()
-    metrics = _stage_totals(context, group) if with_metrics else {}
+    metrics = dict(_stage_totals(context, group)) if with_metrics else {}
     return {"seconds": statistics.median(times), "times": times, **metrics}
 
 
-def _stage_totals(context: Any, group: str) -> dict[str, int]:
+def _stage_totals(context: Any, group: str) -> StageSums:
     context._jsc.sc().listenerBus().waitUntilEmpty()
     tracker = context.statusTracker()
     jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
     ids = sorted({stage for job in jobs for stage in job.stageIds})
-    stages = None
-    if context.uiWebUrl:
-        with contextlib.suppress(MpecError):
-            rest = RestClient.of_driver(context)
-            stages = [rest.get(f"stages/{stage}", details="false")[0] for stage in ids]
-    stages = stages or call("stage_totals", ids=ids).document["stages"]
-    return {name: sum(stage[field] for stage in stages) for name, field in _STAGE_TOTALS.items()}
+    return live.bridge().call(SumStages(ids))
 
 
 def warm_up(budget_seconds: float) -> None:

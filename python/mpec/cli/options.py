@@ -6,6 +6,7 @@ import argparse
 import dataclasses
 import os
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,6 +15,7 @@ from mpec.inputs.quantities import parse_dimensions
 from mpec.inputs.reading import Reading
 
 if TYPE_CHECKING:
+    from mpec.jvm.protocol.views import PagePart
     from mpec.learning.kinds import RunsFile
 
 
@@ -25,17 +27,18 @@ def add_html(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", metavar="FILE", help="also write a page with pictures")
 
 
-def report(arguments: argparse.Namespace, result: Any) -> None:
-    from mpec.report.terminal import print_json
+def report(arguments: argparse.Namespace, result: Any, page: Iterable[PagePart] = ()) -> None:
+    """`page` is read only if the command was given --html."""
+    from mpec.text.terminal import print_json
 
     if arguments.json:
         print_json(result.to_dict())
     else:
         print(result)
     if getattr(arguments, "html", None):
-        from mpec.report import pages
+        from mpec.cli import pages
 
-        write_file(arguments.html, pages.render(arguments.command, result))
+        write_file(arguments.html, pages.render(arguments.command, page))
 
 
 def add_product(parser: argparse.ArgumentParser) -> None:

@@ -4,17 +4,19 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
+from mpec.api.shapes import shape_arguments
 from mpec.cloud.catalog import PAPER_OFFERS, PAPER_PRICES_DATE, Offer, read_catalog
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_duration, parse_usd, positive_int
 from mpec.inputs.reading import Reading
+from mpec.jvm import units
 from mpec.jvm.offline import any_bridge
-from mpec.report import terminal
-from mpec.shapes import shape_arguments
+from mpec.jvm.protocol.pricing import MachineFields, PriceMachines, QuoteFields
+from mpec.text import terminal
 
 _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 1024)
 
@@ -42,19 +44,20 @@ class ClusterChoice:
     front: list[Option]
     verdict: str
     assumptions: list[str]
+    _times: list[str] = field(default_factory=list, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+        return {name: value for name, value in asdict(self).items() if name != "_times"}
 
     def front_table(self) -> tuple[list[str], list[list[object]]]:
         header = ["", "instance", "count", "market", "time", "USD", "executor memory", "hardware"]
         rows: list[list[object]] = [
             [
                 "*" if each == self.best else "",
-                *(each.instance, each.count, each.market, terminal.duration(each.seconds)),
+                *(each.instance, each.count, each.market, time),
                 *(f"{each.usd:.4g}", each.executor_memory, each.basis),
             ]
-            for each in self.front
+            for each, time in zip(self.front, self._times, strict=True)
         ]
         return header, rows
 
@@ -101,26 +104,36 @@ def choose_cluster(
     reading = Reading.parse(**(catalog_options or {}))
     offers = PAPER_OFFERS if catalog is None else read_catalog(catalog, reading)
     counts = [*(count for count in _COUNTS if count < most), most]
-    machines = [asdict(offer) for offer in offers]
     reply = any_bridge().call(
-        "price_machines", machines=machines, counts=counts, mllib=bool(mllib), **product
+        PriceMachines(product, list(map(_machine, offers)), counts, bool(mllib))
     )
 
-    quotes = zip(offers, reply.document["quotes"], strict=True)
+    quotes = zip(offers, reply["quotes"], strict=True)
     front = _front([_option(offer, quote) for offer, quoted in quotes for quote in quoted])
     within = [each for each in front if each.seconds <= seconds and each.usd <= usd]
     wants_speed = deadline is None and budget is not None
     best = within[-1 if wants_speed else 0] if within else None
-    basis = reply.document["basis"]
+    basis = reply["basis"]
     assumptions = [
         "Each machine is one executor, the inputs are cached, and only the multiply is paid for.",
         f"Estimated hardware is the {basis} model, scaled by clock and network speed.",
         *([f"Prices are those of {PAPER_PRICES_DATE}."] if catalog is None else []),
     ]
-    return ClusterChoice(best, front, _verdict(best, front, wants_speed, most), assumptions)
+    times = units.durations(each.seconds for each in front)
+    return ClusterChoice(best, front, _verdict(best, front, wants_speed, most), assumptions, times)
 
 
-def _option(offer: Offer, quote: dict[str, Any]) -> Option:
+def _machine(offer: Offer) -> MachineFields:
+    return MachineFields(
+        name=offer.name,
+        vcpus=offer.vcpus,
+        memory_bytes=offer.memory_bytes,
+        cpu_mhz=offer.cpu_mhz,
+        network_mbps=offer.network_mbps,
+    )
+
+
+def _option(offer: Offer, quote: QuoteFields) -> Option:
     usd = offer.usd_per_hour * quote["count"] * quote["seconds"] / 3600
     return Option(instance=offer.name, market=offer.market, usd=usd, **quote)
 
@@ -135,7 +148,7 @@ def _front(options: list[Option]) -> list[Option]:
 
 def _verdict(best: Option | None, front: list[Option], wants_speed: bool, most: int) -> str:
     def described(option: Option) -> str:
-        time = terminal.duration(option.seconds)
+        (time,) = units.durations([option.seconds])
         return f"{option.count} x {option.instance}, about {time} for {option.usd:.3g} USD"
 
     if best is not None:

@@ -3,27 +3,30 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from mpec.history.pull import pull
 from mpec.history.rest import Access
+from mpec.jvm import units
 from mpec.jvm.offline import any_bridge
-from mpec.report import terminal
-
-Run = Mapping[str, Any]
+from mpec.jvm.protocol.run_records import AnalysedRun
+from mpec.jvm.protocol.runs import AnalyzeLogs, AnalyzePulled
+from mpec.text import terminal
 
 _INTERNAL = ("resources", "timeline")
 
 
 @dataclass(frozen=True)
 class Analysis:
-    runs: list[Run]
+    runs: list[AnalysedRun]
     skipped: list[str]
 
     def to_dict(self) -> dict[str, Any]:
-        shown = [{name: run[name] for name in run if name not in _INTERNAL} for run in self.runs]
+        shown = [
+            {name: value for name, value in run.items() if name not in _INTERNAL}
+            for run in self.runs
+        ]
         return {"applications": shown, "skipped": self.skipped}
 
     def __str__(self) -> str:
@@ -41,41 +44,46 @@ def analyze(
 ) -> Analysis:
     """`source` is an event log, a folder of them, or a URL. `save` adds the runs to the history."""
     if re.match("https?://", source, re.IGNORECASE):
-        where: dict[str, Any] = {"pulled": pull(source, access or Access(), application, limit)}
+        pulled = pull(source, access or Access(), application, limit)
+        reply = any_bridge().call(AnalyzePulled(pulled, save))
     else:
-        where = {"path": source}
-    reply = any_bridge().call("analyze", (), save=save, **where).document
+        reply = any_bridge().call(AnalyzeLogs(source, save))
     runs = [run for run in reply["applications"] if application in (None, run["id"])]
     return Analysis(runs, reply["skipped"])
 
 
-def title(run: Run) -> str:
+def title(run: AnalysedRun) -> str:
     attempt = f", attempt {run['attempt']}" if run["attempt"] else ""
     return f"{run['name']} ({run['id']}{attempt})"
 
 
-def facts(run: Run) -> list[str]:
-    has, size, time = run["resources"], terminal.size, terminal.duration
+def facts(run: AnalysedRun) -> list[str]:
+    has = run["resources"]
+    took, tasks, gc = units.durations(
+        [run["seconds"], run["executor_run_ms"] / 1000, run["gc_ms"] / 1000]
+    )
+    heap, read, shuffled = units.sizes(
+        [has["heap_bytes"], run["input_bytes"], run["shuffle_write_bytes"]]
+    )
     counts = f"{run['jobs']:,} jobs, {run['stages']:,} stages, {run['tasks']:,} tasks"
     executors = f" on {has['executors']} x {has['cores']} cores" if has["executors"] else ""
     return [
-        f"{time(run['seconds'])}{executors} with {size(has['heap_bytes'])} each; "
-        f"{counts} ({run['failed_tasks']:,} failed)",
-        f"task time {time(run['executor_run_ms'] / 1000)}, GC {time(run['gc_ms'] / 1000)}; "
-        f"read {size(run['input_bytes'])}, shuffled {size(run['shuffle_write_bytes'])}",
+        f"{took}{executors} with {heap} each; {counts} ({run['failed_tasks']:,} failed)",
+        f"task time {tasks}, GC {gc}; read {read}, shuffled {shuffled}",
         *run["notes"],
     ]
 
 
-def replay_table(run: Run) -> tuple[list[str], list[list[object]]]:
-    rows = [
-        [each["executors"], terminal.duration(each["seconds"]), f"{each['core_hours']:.3g}"]
-        for each in run["replay"]
+def replay_table(run: AnalysedRun) -> tuple[list[str], list[list[object]]]:
+    times = units.durations(each["seconds"] for each in run["replay"])
+    rows: list[list[object]] = [
+        [each["executors"], time, f"{each['core_hours']:.3g}"]
+        for each, time in zip(run["replay"], times, strict=True)
     ]
     return ["executors", "replayed time", "core-hours"], rows
 
 
-def _describe(run: Run) -> str:
+def _describe(run: AnalysedRun) -> str:
     lines = [title(run), *(f"  {fact}" for fact in facts(run))]
     for finding in run["findings"]:
         headline, _, why = finding["message"].partition(": ")

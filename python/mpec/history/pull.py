@@ -12,7 +12,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 from mpec.errors import MpecError
 from mpec.history.rest import Access, RestClient
-from mpec.report import terminal
+from mpec.jvm.protocol.run_records import (
+    PulledExecutor,
+    PulledRun,
+    PulledStage,
+    PulledTask,
+    TaskCounts,
+)
+from mpec.text import terminal
 
 PAGE_SIZE = 1000
 
@@ -23,7 +30,7 @@ _PAGE = re.compile(
 )
 
 
-def pull(url: str, access: Access, application: str | None, limit: int) -> list[dict[str, Any]]:
+def pull(url: str, access: Access, application: str | None, limit: int) -> list[PulledRun]:
     """Every attempt of the named application, or of the newest `limit`."""
     try:
         parts = urlsplit(url)
@@ -50,9 +57,11 @@ def pull(url: str, access: Access, application: str | None, limit: int) -> list[
         raise
     except (KeyError, TypeError, AttributeError, ValueError):
         raise MpecError(f"{server} is not Spark's REST API") from None
+    finally:
+        rest.close()
 
 
-def _run(rest: RestClient, app: Mapping[str, Any], attempt: Mapping[str, Any]) -> dict[str, Any]:
+def _run(rest: RestClient, app: Mapping[str, Any], attempt: Mapping[str, Any]) -> PulledRun:
     steps = filter(None, ("applications", app["id"], attempt.get("attemptId")))
     path = "/".join(quote(step, safe="") for step in steps)
     jobs = rest.get(f"{path}/jobs")
@@ -90,23 +99,24 @@ def _run(rest: RestClient, app: Mapping[str, Any], attempt: Mapping[str, Any]) -
     }
 
 
-def _executor(found: Mapping[str, Any]) -> dict[str, Any]:
+def _executor(found: Mapping[str, Any]) -> PulledExecutor:
     peaks = found.get("peakMemoryMetrics") or {}
     return {
         "id": found["id"],
         "host": (found.get("hostPort") or "").rpartition(":")[0],
         "cores": found.get("totalCores", 0),
         "added_ms": _ms(found["addTime"]),
-        "removed_ms": found.get("removeTime") and _ms(found["removeTime"]),
+        "removed_ms": _ms(found["removeTime"]) if found.get("removeTime") else None,
         "reason": found.get("removeReason") or "",
         "heap_bytes": peaks.get("JVMHeapMemory", 0),
         "managed_bytes": peaks.get("OnHeapUnifiedMemory", 0),
     }
 
 
-def _stage(rest: RestClient, path: str, found: Mapping[str, Any]) -> dict[str, Any]:
+def _stage(rest: RestClient, path: str, found: Mapping[str, Any]) -> PulledStage:
     end = found.get("completionTime")
     start = found.get("submissionTime") or end
+    attempts = sum(found.get(f"num{kind}Tasks", 0) for kind in ("Complete", "Failed", "Killed"))
     listed = _tasks(rest, f"{path}/stages/{found['stageId']}/{found['attemptId']}/taskList")
     return {
         "id": found["stageId"],
@@ -114,17 +124,8 @@ def _stage(rest: RestClient, path: str, found: Mapping[str, Any]) -> dict[str, A
         "name": found["name"],
         "details": found.get("details") or "",
         "start_ms": _ms(start) if start else 0,
-        "end_ms": end and _ms(end),
-        "totals": {
-            "tasks": sum(
-                found.get(f"num{kind}Tasks", 0) for kind in ("Complete", "Failed", "Killed")
-            ),
-            "failed_tasks": found["numFailedTasks"],
-            **_counts(found),
-            "input_bytes": found["inputBytes"],
-            "shuffle_read_bytes": found["shuffleReadBytes"],
-            "shuffle_write_bytes": found["shuffleWriteBytes"],
-        },
+        "end_ms": _ms(end) if end else None,
+        "totals": {**_counts(found), "tasks": attempts},
         "tasks": [_task(each) for each in listed if each.get("status") != "RUNNING"],
     }
 
@@ -141,28 +142,34 @@ def _tasks(rest: RestClient, endpoint: str) -> Iterator[Mapping[str, Any]]:
         previous = page
 
 
-def _task(found: Mapping[str, Any]) -> dict[str, int]:
+def _task(found: Mapping[str, Any]) -> PulledTask:
     metrics = found.get("taskMetrics") or {}
     read = metrics.get("shuffleReadMetrics", {})
     return {
-        "tasks": 1,
+        **_counts(metrics),
         "out_of_memory_tasks": int("OutOfMemoryError" in (found.get("errorMessage") or "")[:100]),
         "slot_ms": max(found.get("duration") or 0, 0),
-        **_counts(metrics),
         "input_bytes": metrics.get("inputMetrics", {}).get("bytesRead", 0),
         "shuffle_read_bytes": read.get("remoteBytesRead", 0) + read.get("localBytesRead", 0),
         "peak_bytes": metrics.get("peakExecutionMemory", 0),
     }
 
 
-def _counts(metrics: Mapping[str, Any]) -> dict[str, int]:
-    """What a stage and a task call by the same names."""
-    return {
-        "executor_run_ms": metrics.get("executorRunTime", 0),
-        "cpu_ms": metrics.get("executorCpuTime", 0) // 1_000_000,
-        "gc_ms": metrics.get("jvmGcTime", 0),
-        "spilled_bytes": metrics.get("diskBytesSpilled", 0),
-    }
+def _counts(metrics: Mapping[str, Any]) -> TaskCounts:
+    """From a stage, or from a task's metrics, which have some of the same names."""
+    return TaskCounts(
+        tasks=1,
+        failed_tasks=metrics.get("numFailedTasks", 0),
+        out_of_memory_tasks=0,
+        slot_ms=0,
+        executor_run_ms=metrics.get("executorRunTime", 0),
+        cpu_ms=metrics.get("executorCpuTime", 0) // 1_000_000,
+        gc_ms=metrics.get("jvmGcTime", 0),
+        input_bytes=metrics.get("inputBytes", 0),
+        shuffle_read_bytes=metrics.get("shuffleReadBytes", 0),
+        shuffle_write_bytes=metrics.get("shuffleWriteBytes", 0),
+        spilled_bytes=metrics.get("diskBytesSpilled", 0),
+    )
 
 
 def _ms(stamp: str) -> int:

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import threading
-from concurrent.futures import Future
-from concurrent.futures import TimeoutError as Overdue
+import multiprocessing
 from dataclasses import dataclass, field
+from multiprocessing.pool import ThreadPool
 from typing import Any
-from urllib.parse import quote, urlsplit
+from urllib.parse import urlsplit
 
 import requests
 from requests.adapters import HTTPAdapter, Retry
@@ -16,24 +15,24 @@ from requests.adapters import HTTPAdapter, Retry
 from mpec.errors import MpecError
 
 LARGEST_REPLY_BYTES = 256 * 2**20
+_LONGEST_WAIT_SECONDS = 86400
 _PASSING_FAILURES = (429, 500, 502, 503, 504)
 
 
 @dataclass(frozen=True)
 class Access:
-    """How to reach a server. `is_own` is for the driver's own UI, which no proxy should see."""
+    """How to reach a server."""
 
     token: str | None = field(default=None, repr=False)
     login: tuple[str, str] | None = field(default=None, repr=False)
     ca_file: str | None = None
     timeout_seconds: float = 60
     retries: int = 3
-    is_own: bool = False
 
     @property
     def deadline_seconds(self) -> float:
         """For one reply, with its retries and the pauses between them."""
-        return min((self.timeout_seconds + 1) * (self.retries + 1), 86400)
+        return min((self.timeout_seconds + 1) * (self.retries + 1), _LONGEST_WAIT_SECONDS)
 
 
 class RestClient:
@@ -43,7 +42,8 @@ class RestClient:
         self.base = base
         self._access = access
         self._http = requests.Session()
-        self._http.trust_env = not access.is_own
+        # Its thread is a daemon, so a reply that never ends cannot keep the process alive.
+        self._worker = ThreadPool(1)
         retry = Retry(
             access.retries,
             read=min(access.retries, 1),
@@ -54,10 +54,9 @@ class RestClient:
         )
         self._http.mount(f"{urlsplit(base).scheme}://", HTTPAdapter(max_retries=retry))
 
-    @classmethod
-    def of_driver(cls, context: Any) -> RestClient:
-        base = f"{context.uiWebUrl.rstrip('/')}/api/v1/applications/{quote(context.applicationId)}"
-        return cls(base, Access(timeout_seconds=5, retries=0, is_own=True))
+    def close(self) -> None:
+        self._worker.terminate()
+        self._http.close()
 
     def get(self, endpoint: str, **query: object) -> Any:
         url = f"{self.base}/{endpoint}"
@@ -76,18 +75,10 @@ class RestClient:
 
     def _fetch_in_time(self, url: str, query: dict[str, Any]) -> bytes:
         """A socket's timeout starts again with every byte, so it never ends a trickle."""
-        reply: Future[bytes] = Future()
-
-        def fetch() -> None:
-            try:
-                reply.set_result(self._fetch(url, query))
-            except Exception as error:
-                reply.set_exception(error)
-
-        threading.Thread(target=fetch, name="mpec-rest", daemon=True).start()
         try:
-            return reply.result(self._access.deadline_seconds)
-        except Overdue:
+            reply = self._worker.apply_async(self._fetch, (url, query))
+            return reply.get(self._access.deadline_seconds)
+        except multiprocessing.TimeoutError:
             raise MpecError(f"{url} did not answer in full in time") from None
 
     def _fetch(self, url: str, query: dict[str, Any]) -> bytes:
@@ -97,8 +88,7 @@ class RestClient:
             params=query,
             auth=self._bearer if access.token else access.login,
             verify=access.ca_file or True,
-            timeout=min(access.timeout_seconds, access.deadline_seconds),
-            allow_redirects=not access.is_own,
+            timeout=min(access.timeout_seconds, _LONGEST_WAIT_SECONDS),
             stream=True,
         ) as response:
             if (status := response.status_code) != 200:
@@ -106,9 +96,7 @@ class RestClient:
                     401: ": give --token or --user",
                     404: ": is it a Spark UI or History Server?",
                 }
-                raise MpecError(
-                    f"{url} answered {status}{'' if access.is_own else hints.get(status, '')}"
-                )
+                raise MpecError(f"{url} answered {status}{hints.get(status, '')}")
             body = bytearray()
             for chunk in response.iter_content(1 << 16):
                 body += chunk
@@ -119,18 +107,3 @@ class RestClient:
     def _bearer(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         request.headers["Authorization"] = f"Bearer {self._access.token}"
         return request
-
-    def totals(self) -> dict[str, float]:
-        """Run time, GC time, spill and peak heap over one application's executors and stages."""
-        try:
-            listed = self.get("executors")
-            executors = [entry for entry in listed if entry["id"] != "driver"] or listed
-            peaks = [(entry.get("peakMemoryMetrics") or {}) for entry in executors]
-            return {
-                "run_ms": sum(entry["totalDuration"] for entry in executors),
-                "gc_ms": sum(entry["totalGCTime"] for entry in executors),
-                "spilled_bytes": sum(stage["diskBytesSpilled"] for stage in self.get("stages")),
-                "peak_heap_bytes": max((peak.get("JVMHeapMemory", 0) for peak in peaks), default=0),
-            }
-        except (KeyError, TypeError, AttributeError):
-            raise MpecError(f"{self.base} is not Spark's REST API") from None

@@ -7,19 +7,10 @@ import json
 import os
 import warnings
 import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from mpec.errors import MpecError, MpecWarning, WillNotFitError
-
-PROTOCOL = 1
-
-
-@dataclass(frozen=True)
-class Reply:
-    document: dict[str, Any]
-    value: Any
+from mpec.jvm.protocol.base import VERSION, Call, JvmObject, Reply
 
 
 class Bridge:
@@ -27,7 +18,7 @@ class Bridge:
         if problem := jvm.mpec.Compatibility.problem():
             raise MpecError(problem)
         self._bridge = jvm.mpec.bridge.Bridge
-        if self._bridge.protocol() != PROTOCOL:
+        if self._bridge.protocol() != VERSION:
             raise MpecError(
                 "Spark has the jar of another mpec release: use the one from `mpec jar`"
             )
@@ -35,16 +26,25 @@ class Bridge:
     def attach(self, java_context: Any) -> None:
         self._bridge.attach(java_context)
 
-    def call(self, name: str, objects: Sequence[Any] = (), /, **arguments: Any) -> Reply:
+    def call(self, request: Call[Reply], home: str | None = None) -> Reply:
+        objects: list[Any] = []
+
+        def encode(value: Any) -> Any:
+            if not isinstance(value, JvmObject):
+                raise TypeError(f"a {type(value).__name__} cannot be sent to the JVM")
+            objects.append(value.handle)
+            return len(objects) - 1
+
+        sent = json.dumps(vars(request), default=encode)
         # A JVM sees the environment only as it was at its start.
-        arguments["home"] = arguments.get("home") or os.environ.get("MPEC_HOME") or None
-        reply = self._bridge.call(name, json.dumps(arguments), list(objects))
-        document = json.loads(zlib.decompress(reply.deflatedJson()))
-        if "error" in document:
-            raise (WillNotFitError if document["will_not_fit"] else MpecError)(document["error"])
-        for notice in document.get("notices", ()):
+        home = home or os.environ.get("MPEC_HOME") or None
+        answer = self._bridge.call(type(request).__name__, sent, objects, home)
+        found = json.loads(zlib.decompress(answer.deflatedJson()))
+        if "error" in found:
+            raise (WillNotFitError if found["will_not_fit"] else MpecError)(found["error"])
+        for notice in found["notices"] if request.warns else ():
             warnings.warn(notice, MpecWarning, stacklevel=_level_of_user())
-        return Reply(document, reply.value())
+        return cast(Reply, JvmObject(answer.value()) if found["has_value"] else found["reply"])
 
 
 def _level_of_user() -> int:

@@ -8,8 +8,8 @@ import threading
 import weakref
 from typing import Any
 
-from mpec import notebook
 from mpec.errors import MpecError
+from mpec.jvm import notebook
 from mpec.jvm.bridge import Bridge
 from mpec.jvm.installation import jar_for
 
@@ -17,6 +17,11 @@ NEEDS_RDDS = "this needs RDDs, which Spark Connect lacks; there, advise(df) and 
 
 _bridges: weakref.WeakKeyDictionary[Any, Bridge] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
+
+
+def is_remote(value: object) -> bool:
+    """Whether a session or a DataFrame is Spark Connect's."""
+    return type(value).__module__.startswith("pyspark.sql.connect")
 
 
 def active_context() -> Any | None:
@@ -42,13 +47,17 @@ def attach(context: Any) -> Bridge:
             jar = jar_for(context.version, jvm.scala.util.Properties.versionNumberString())
             if not _has_jar(jvm):
                 _add_to_driver(jvm, jar.as_uri())
-            bridge = Bridge(jvm)
+            opened = Bridge(jvm)
             if jar.name not in _jar_names(context):
                 context._jsc.addJar(jar.as_uri())
-            bridge.attach(context._jsc.sc())
-            _bridges[context] = bridge
-            notebook.watch(bridge)
+            opened.attach(context._jsc.sc())
+            _bridges[context] = opened
+            notebook.watch(opened)
         return _bridges[context]
+
+
+def bridge() -> Bridge:
+    return attach(required_context())
 
 
 def _has_jar(jvm: Any) -> bool:

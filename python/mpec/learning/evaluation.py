@@ -12,7 +12,7 @@ from joblib import Parallel, delayed
 from mpec.learning import validation
 from mpec.learning.runs import Numbers
 from mpec.learning.validation import Indices
-from mpec.report import terminal
+from mpec.text import terminal
 
 BASELINE = "median"
 _COLUMNS = {"r2": "R²", "rmse": "RMSE", "mape": "MAPE"}
@@ -46,7 +46,7 @@ class Evaluation:
 
     def score_table(self) -> tuple[list[str], list[list[str]]]:
         columns = {**_COLUMNS, **(_NORMALISED if self.normalised else {})}
-        written = {"rmse": terminal.duration, "mape": "{:.1%}".format}
+        written = {"rmse": "{:,.2f} s".format, "mape": "{:.1%}".format}
         rows = [
             [name, *(written.get(key, "{:.3f}".format)(found[key]) for key in columns)]
             for name, found in self.scores.items()

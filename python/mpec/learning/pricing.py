@@ -9,16 +9,17 @@ from typing import Any
 import pandas as pd
 
 from mpec.jvm.offline import any_bridge
+from mpec.jvm.protocol.pricing import BlasFields, PriceRows, RowPlan
 from mpec.learning.runs import Row
 
 
 @dataclass(frozen=True)
 class Priced:
-    plans: list[dict[str, Any]]
+    plans: list[RowPlan]
     extrapolations: list[str | None]
     features: pd.DataFrame
     rates: dict[str, float]
-    blas: dict[str, Any]
+    blas: BlasFields
 
 
 def price(
@@ -29,8 +30,8 @@ def price(
     features: bool = False,
 ) -> Priced:
     """With the embedded model, unless `model` names a file. `defaults` fills in the cluster."""
-    arguments = {"rows": rows, "model": model, "defaults": defaults, "features": features}
-    reply = any_bridge().call("price_rows", (), **arguments).document
+    stated = None if defaults is None else dict(defaults)
+    reply = any_bridge().call(PriceRows(list(rows), model, stated, features))
     table = pd.DataFrame(reply["features"], columns=reply["names"], dtype=float)
     return Priced(reply["plans"], reply["extrapolations"], table, reply["rates"], reply["blas"])
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mpec.learning import validation
 from mpec.learning.evaluation import Evaluation, compare
-from mpec.learning.methods import METHODS, auto, published
+from mpec.learning.methods import METHODS, auto, paper
 from mpec.learning.methods.sample import Sample
 from mpec.learning.pricing import Priced, family, price
 from mpec.learning.runs import CLUSTER, HARDWARE, Runs
@@ -81,7 +81,7 @@ def train(runs: Runs, method: str = "auto") -> Trained:
         "cross_validated_mape": evaluation.scores[method]["mape"],
         "rates": regressor.rates or priced.rates,
         "range": validation.conformal_range(np.concatenate(ratios)),
-        "blas": {name: value or priced.blas[name] for name, value in blas.items()},
+        "blas": {**priced.blas, **{name: value for name, value in blas.items() if value}},
         "defaults": defaults,
         "domain": {name: [values.min(), values.max()] for name, values in sizes.items()},
         "predictor": regressor.export(),
@@ -99,7 +99,7 @@ def evaluate(runs: Runs, methods: Sequence[str], folds: int | None, full_size: b
 
     notes = _notes(runs, sample)
     if "paper" in methods and not full_size:
-        divisor = published.SMALL_ENSEMBLE_DIVISOR
+        divisor = paper.SMALL_ENSEMBLE_DIVISOR
         notes.append(f"`paper` had 1/{divisor} of its trees here; --full-size gives it all 30,000.")
     return dataclasses.replace(
         compare(runs.seconds, methods, splits, predict),
@@ -110,7 +110,7 @@ def evaluate(runs: Runs, methods: Sequence[str], folds: int | None, full_size: b
 
 def _importance(sample: Sample) -> dict[str, float]:
     """As in the paper: how much the splits on each feature improve its ensemble."""
-    regressor = published.fit_ensemble(sample)
+    regressor = paper.fit(sample)
     shares = sum(weight * member.feature_importances_ for weight, member in regressor.ensembles)
     names = [name.partition(":")[2] for name in regressor.scaler.names]
     return dict(pd.Series(shares, names).sort_values(ascending=False))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import dataclasses
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -78,10 +79,12 @@ class Limits:
                     yield sized
 
     def _shrunk_to_fit(self, sizing: Sizing) -> Sizing:
-        while (
-            not self.most_executors(sizing)
-            and sizing.heap_mib > LEAST_HEAP_MIB
-            and "heap_mib" not in self.pinned
-        ):
-            sizing = dataclasses.replace(sizing, heap_mib=(sizing.heap_mib - 1) // 128 * 128)
-        return sizing
+        if "heap_mib" in self.pinned or sizing.heap_mib <= LEAST_HEAP_MIB:
+            return sizing
+        heaps = [
+            sizing.heap_mib,
+            *range((sizing.heap_mib - 1) // 128 * 128, LEAST_HEAP_MIB - 1, -128),
+        ]
+        smaller = [dataclasses.replace(sizing, heap_mib=heap) for heap in heaps]
+        first = bisect.bisect_left(smaller, True, key=lambda each: self.most_executors(each) > 0)
+        return smaller[min(first, len(smaller) - 1)]

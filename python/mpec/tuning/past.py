@@ -8,10 +8,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from mpec.history.analysis import Run
-from mpec.tuning.sizing import MEMORY, Sizing
-
-TUNED_KEY = "spark.mpec.tuned"
+from mpec.conf import settings, tunable
+from mpec.jvm.protocol.run_records import AnalysedRun
+from mpec.tuning.sizing import Sizing
 
 # Runs of one configuration differ by about this factor.
 NOISE = 1.1
@@ -29,14 +28,16 @@ def cost(sizing: Sizing, seconds: float) -> float:
 class Trial:
     """`seconds` is scaled to the input size of the next run. It is infinite for a failure."""
 
-    run: Run
+    run: AnalysedRun
     sizing: Sizing
     seconds: float
     growth: float
 
 
 class Past:
-    def __init__(self, runs: Sequence[Run], objective: str, data_bytes: float | None) -> None:
+    def __init__(
+        self, runs: Sequence[AnalysedRun], objective: str, data_bytes: float | None
+    ) -> None:
         self._objective = objective
         finished = [run for run in runs if run["succeeded"]]
         # An error in the driver's own code ends a run cleanly, but early.
@@ -51,7 +52,7 @@ class Past:
         for trial in self.trials[1:]:
             self._judge(trial)
 
-    def _trial(self, run: Run, is_whole: bool) -> Trial:
+    def _trial(self, run: AnalysedRun, is_whole: bool) -> Trial:
         had = run["resources"]["data_bytes"]
         growth = self.data_bytes / had if had and self.data_bytes else 1.0
         # Bytes read differ a little with partitioning alone.
@@ -69,6 +70,11 @@ class Past:
     def score(self, sizing: Sizing, seconds: float) -> float:
         return cost(sizing, seconds) if self._objective == "cost" else seconds
 
+    @property
+    def worst_tolerated(self) -> float:
+        """Settings that score above this are rolled back. The plugin gets it as a stored limit."""
+        return self.score(self.best.sizing, self.seconds(self.best.sizing)) * NOISE
+
     def _judge(self, trial: Trial) -> None:
         best = self.best
         if trial.sizing == best.sizing:
@@ -76,15 +82,16 @@ class Past:
             self.best = trial
             return
         new, old = (self.score(each.sizing, self.seconds(each.sizing)) for each in (trial, best))
+        lets_down = new > self.worst_tolerated
         is_leaner = cost(trial.sizing, 1) < cost(best.sizing, 1)
         # A gain within the noise must not earn more memory, or chance alone would make it grow.
-        was_asked = any(MEMORY in each["conf"] for each in best.run["findings"])
+        was_asked = any(tunable.EXECUTOR_MEMORY in each["conf"] for each in best.run["findings"])
         is_guess = trial.sizing.heap_mib > best.sizing.heap_mib and not (is_leaner or was_asked)
         is_better = new * (NOISE if is_guess else 1) < old
-        if best.seconds == math.inf or is_better or (is_leaner and new <= old * NOISE):
+        if best.seconds == math.inf or is_better or (is_leaner and not lets_down):
             self.best = trial
             self.fruitless = 0 if is_leaner or new * NOISE < old else self.fruitless + 1
         else:
             self.fruitless += 1
-            if new > old * NOISE and TUNED_KEY in trial.run["settings"]:
+            if lets_down and settings.TUNED.key in trial.run["settings"]:
                 self.rejected += trial.sizing.changes_from(best.sizing).items()

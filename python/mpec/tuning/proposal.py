@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from mpec.conf.tunable import DEFAULT_SHUFFLE_PARTITIONS
 from mpec.errors import MpecError
 from mpec.tuning.limits import Limits
 from mpec.tuning.past import Past, cost
@@ -141,7 +142,7 @@ def _neighbours(past: Past, limits: Limits) -> Iterator[Sizing]:
     best = past.best.sizing
     for key in past.best.run["resources"]["partition_keys"]:
         name = FIELD_OF_KEY[key]
-        now = getattr(best, name) or 200
+        now = getattr(best, name) or DEFAULT_SHUFFLE_PARTITIONS
         for count in (now // 4, now // 2, now * 2):
             yield limits.changed(best, **{name: max(count, best.total_cores)})
     yield limits.changed(best, heap_mib=math.ceil(best.heap_mib * 1.5 / 256) * 256)
@@ -172,7 +173,7 @@ def _trial(past: Past, limits: Limits) -> Proposal | None:
             each.cores,
             each.count,
             each.parallelism or each.total_cores,
-            each.shuffle_partitions or 200,
+            each.shuffle_partitions or DEFAULT_SHUFFLE_PARTITIONS,
         )
         for each in (*offered, *(trial.sizing for trial in done))
     ]

@@ -2,25 +2,30 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
-from mpec.history.analysis import Run
+from mpec.conf.tunable import (
+    CORES,
+    DRIVER_MEMORY,
+    EXECUTOR_MEMORY,
+    INSTANCES,
+    MAX_CORES,
+    OVERHEAD,
+    PARALLELISM,
+    SHUFFLE_PARTITIONS,
+)
 from mpec.inputs.quantities import parse_size
-
-MEMORY = "spark.executor.memory"
-OVERHEAD = "spark.executor.memoryOverhead"
-CORES = "spark.executor.cores"
-INSTANCES = "spark.executor.instances"
-MAX_CORES = "spark.cores.max"
-DRIVER_MEMORY = "spark.driver.memory"
-PARALLELISM = "spark.default.parallelism"
-SHUFFLE_PARTITIONS = "spark.sql.shuffle.partitions"
+from mpec.jvm import units
+from mpec.jvm.offline import any_bridge
+from mpec.jvm.protocol.run_records import AnalysedRun, Resources
+from mpec.jvm.protocol.runs import SizeOverhead
 
 FIELD_OF_KEY = {
-    MEMORY: "heap_mib",
+    EXECUTOR_MEMORY: "heap_mib",
     OVERHEAD: "overhead_mib",
     CORES: "cores",
     INSTANCES: "count",
@@ -45,7 +50,7 @@ class Sizing:
     shuffle_partitions: int | None
 
     @classmethod
-    def of(cls, run: Run) -> Sizing:
+    def of(cls, run: AnalysedRun) -> Sizing:
         has, settings = run["resources"], run["settings"]
 
         def number(key: str) -> int | None:
@@ -56,7 +61,9 @@ class Sizing:
         asked = (number(MAX_CORES) or 0) // cores if has["standalone"] else number(INSTANCES)
         return cls(
             heap_mib=int(has["heap_bytes"]) >> 20,
-            overhead_mib=has["overhead_bytes"] and int(has["overhead_bytes"]) >> 20,
+            overhead_mib=None
+            if has["overhead_bytes"] is None
+            else int(has["overhead_bytes"]) >> 20,
             cores=cores,
             count=1 if has["local"] else (not has["dynamic"] and asked) or has["executors"] or 1,
             driver_mib=0 if has["local"] else int(has["driver_heap_bytes"]) >> 20,
@@ -71,13 +78,13 @@ class Sizing:
     @property
     def container_mib(self) -> int:
         """Heap and overhead, without Python's or off-heap memory."""
-        return self.heap_mib + (self.overhead_mib or max(384, math.ceil(self.heap_mib / 10)))
+        return self.heap_mib + (self.overhead_mib or _default_overhead_mib(self.heap_mib))
 
     def changes_from(self, other: Sizing) -> dict[str, Any]:
         values = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: value for name, value in values.items() if value != getattr(other, name)}
 
-    def conf(self, has: Mapping[str, Any]) -> dict[str, str]:
+    def conf(self, has: Resources) -> dict[str, str]:
         """As Spark's settings, for the kind of cluster that a run's resources describe."""
         values = {key: getattr(self, name) for key, name in FIELD_OF_KEY.items()}
         values[MAX_CORES] = self.total_cores if has["standalone"] else None
@@ -92,17 +99,20 @@ class Sizing:
 
 
 def _written(key: str, value: int) -> str:
-    if not FIELD_OF_KEY[key].endswith("_mib"):
-        return str(value)
-    return f"{value // 1024}g" if value % 1024 == 0 else f"{value}m"
+    return units.memory_setting(value) if FIELD_OF_KEY[key].endswith("_mib") else str(value)
 
 
-def field_of(key: str, has: Mapping[str, Any]) -> str:
+@functools.cache
+def _default_overhead_mib(heap_mib: int) -> int:
+    return math.ceil(any_bridge().call(SizeOverhead(heap_mib << 20)) / 2**20)
+
+
+def field_of(key: str, has: Resources) -> str:
     """The field of a sizing that a setting decides, given a run's resources."""
     return "heap_mib" if key == DRIVER_MEMORY and has["local"] else FIELD_OF_KEY[key]
 
 
-def field_changes(conf: Mapping[str, str], run: Run) -> dict[str, int]:
+def field_changes(conf: Mapping[str, str], run: AnalysedRun) -> dict[str, int]:
     """What a finding's settings ask of a sizing."""
     changes = {}
     for key, text in conf.items():

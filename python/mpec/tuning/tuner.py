@@ -10,20 +10,20 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from mpec.conf import settings
 from mpec.errors import MpecError
-from mpec.home import Home
-from mpec.jvm.offline import any_bridge
-from mpec.report import terminal
+from mpec.jvm import units
+from mpec.jvm.home import Home
+from mpec.jvm.protocol.runs import ListPastRuns, ReplayRun
+from mpec.text import terminal
 from mpec.tuning.limits import Limits
 from mpec.tuning.nodes import parse_nodes
-from mpec.tuning.past import NOISE, TUNED_KEY, Past
+from mpec.tuning.past import NOISE, Past
 from mpec.tuning.proposal import Proposal, propose
 from mpec.tuning.sizing import field_of
 
 FORMAT = "mpec-tuned-settings"
 VERSION = 1
-OBJECTIVES = ("time", "cost")
-NODES_KEY = "spark.mpec.tune.nodes"
 
 _LONGEST_RUN_MS = 24 * 3600 * 1000
 _MOST_REJECTED = 200
@@ -59,7 +59,9 @@ class Tuning:
 
     def __str__(self) -> str:
         expected = (
-            f": about {terminal.duration(self.predicted_seconds)}" if self.predicted_seconds else ""
+            f": about {units.durations([self.predicted_seconds])[0]}"
+            if self.predicted_seconds
+            else ""
         )
         runs = "one run" if self.runs == 1 else f"{self.runs} runs"
         heading = f"{self.application}, for least {self.objective}, from {runs}{expected}"
@@ -81,7 +83,7 @@ class Tuning:
 class Tuner:
     def __init__(self, application: str, home: Home) -> None:
         self._application, self._home = application, home
-        found = self._call("past_runs")
+        found = home.call(ListPastRuns(application))
         self._runs = [run for run in found["applications"] if not run["dropped_events"]]
         self._file, self._skipped = found["tuned_file"], found["skipped"]
         if partial := len(found["applications"]) - len(self._runs):
@@ -97,15 +99,13 @@ class Tuner:
             raise NoHistoryError(f"the history has no run of {application!r}: {hint}")
         self._stored = self._read_stored()
 
-    def _call(self, name: str, **arguments: Any) -> dict[str, Any]:
-        arguments |= {"application": self._application, "home": self._home.location}
-        return any_bridge().call(name, **arguments).document
-
     def _read_stored(self) -> Mapping[str, Any]:
         stored = self._home.read_document(self._file, VERSION)
         try:
             return {
-                "objective": stored["objective"] if stored["objective"] in OBJECTIVES else "time",
+                "objective": stored["objective"]
+                if stored["objective"] in settings.OBJECTIVE.parser
+                else settings.OBJECTIVE.default,
                 "nodes": stored["nodes"] and str(stored["nodes"]),
                 "rejected": [
                     (str(name), value and int(value)) for name, value in stored["rejected"]
@@ -122,18 +122,21 @@ class Tuner:
         pinned: Collection[str] = (),
     ) -> Tuning:
         """The objective and the nodes are remembered. `pinned` has the keys that may not change."""
-        objective = objective or self._stored.get("objective", "time")
-        if objective not in OBJECTIVES:
+        objective = objective or self._stored.get("objective", settings.OBJECTIVE.default)
+        if objective not in settings.OBJECTIVE.parser:
             raise MpecError(f"the objective is {objective!r}, but must be time or cost")
-        nodes = nodes or self._stored.get("nodes") or self._runs[-1]["settings"].get(NODES_KEY)
+        nodes = (
+            nodes or self._stored.get("nodes") or self._runs[-1]["settings"].get(settings.NODES.key)
+        )
         past = Past(self._runs, objective, data_bytes)
         fields = {field_of(key, self._runs[-1]["resources"]) for key in pinned}
         rejected = [*self._stored["rejected"], *past.rejected]
         limits = Limits(past, parse_nodes(nodes) if nodes else None, fields, rejected)
 
         def replay(slots: Sequence[int]) -> Sequence[float]:
-            best = {name: past.best.run[name] for name in ("id", "start_ms")}
-            return list(self._call("replay", slots=list(slots), **best)["seconds"])
+            best = past.best.run
+            request = ReplayRun(self._application, best["id"], best["start_ms"], list(slots))
+            return self._home.call(request)
 
         tuning = self._explained(past, limits, propose(past, limits, replay), objective)
         self._store(tuning, past, nodes, rejected)
@@ -152,7 +155,7 @@ class Tuner:
             name = "cores" if name == "count" and name not in changed else name
             return proposal.reasons.get(name, back) if name in changed else back
 
-        untuned = [each for each in past.trials if TUNED_KEY not in each.run["settings"]]
+        untuned = [each for each in past.trials if settings.TUNED.key not in each.run["settings"]]
         guessed = "Nodes hold what they have been seen to, and twice the memory: see --nodes."
         return Tuning(
             self._application,
@@ -174,11 +177,7 @@ class Tuner:
         is_open = any(not run["ended"] and run["start_ms"] > recent for run in self._runs)
         lasting = list(dict.fromkeys(self._stored["rejected"] if is_open else rejected))
         is_trial = tuning.conf != past.best.sizing.conf(past.best.run["resources"])
-        slowest = (
-            past.seconds(past.best.sizing) * NOISE
-            if is_trial and tuning.objective == "time"
-            else math.inf
-        )
+        slowest = past.worst_tolerated if is_trial and tuning.objective == "time" else math.inf
         document = {
             "format": FORMAT,
             "version": VERSION,

@@ -1,15 +1,13 @@
-"""Each method fits a `Regressor` to the features and times of some runs."""
+"""Each method is a module whose `fit` turns the features and times of runs into a `Regressor`."""
 
+import importlib
 from collections.abc import Callable
 
-from mpec.learning.methods import auto, published
 from mpec.learning.methods.sample import Sample
 from mpec.learning.regressor import Regressor
 
+_NAMES = ("auto", "paper", "forest", "nnls", "ernest")
+
 METHODS: dict[str, Callable[[Sample], Regressor]] = {
-    "auto": auto.fit,
-    "paper": published.fit_ensemble,
-    "forest": published.fit_forest,
-    "nnls": published.fit_nnls,
-    "ernest": published.fit_ernest,
+    name: importlib.import_module(f"{__name__}.{name}").fit for name in _NAMES
 }

@@ -4,6 +4,7 @@ import java.util.function.Consumer;
 import mpec.listener.Dispatcher;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkFirehoseListener;
+import org.apache.spark.mpecshim.Internals;
 import org.apache.spark.scheduler.SparkListenerEvent;
 
 /**
@@ -24,7 +25,7 @@ public final class MpecListener extends SparkFirehoseListener {
   /** Adds the listener to a running context, unless it has one. */
   public static synchronized void attach(SparkContext sc) {
     try {
-      if (Compatibility.holds() && !Dispatcher.isOn(sc)) {
+      if (Compatibility.holds() && !Internals.hasListener(sc, MpecListener.class)) {
         Dispatcher late = new Dispatcher();
         sc.addSparkListener(new MpecListener(late));
         late.open();

@@ -2,6 +2,7 @@ package mpec;
 
 import java.util.Collections;
 import java.util.Map;
+import mpec.session.StartupTuning;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.plugin.DriverPlugin;
 import org.apache.spark.api.plugin.ExecutorPlugin;

@@ -3,19 +3,12 @@ package mpec
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.sql.DataFrame
 
-import mpec.convert.{
-  FrameOptions,
-  FrameWriter,
-  MatrixLike,
-  Multiplicand,
-  Operands,
-  RowGram,
-  RowRole
-}
+import mpec.blocks.{BlockMatrices, Describer, Reblock}
+import mpec.convert.{FrameOptions, FrameWriter, MatrixLike, Multiplicand, Operands, RowRole}
 import mpec.cost.{BlockSize, Cluster, Kept, Operand, ReblockCost, Request}
-import mpec.multiply.{MllibOperator, Multiplier, Reblock}
-import mpec.observe.Describer
+import mpec.multiply.{Multiplier, Planning, RowGram}
 import mpec.plan.{Advice, Plan}
+import mpec.session.{Environment, LiveAdvisor, Session}
 import mpec.similar.Similarity
 import mpec.sparse.{EntryEstimate, EntryProduct}
 import mpec.util.Log
@@ -35,7 +28,11 @@ object Mpec {
       transposeB: Boolean = false,
       exact: Boolean = false
   ): Advice =
-    new Consultant(session).product(Multiplicand(a, transposeA), Multiplicand(b, transposeB), exact)
+    new LiveAdvisor(session).product(
+      Multiplicand(a, transposeA),
+      Multiplicand(b, transposeB),
+      exact
+    )
 
   def advise(a: BlockMatrix, b: BlockMatrix): Advice = advise(a, b, exact = false)
 
@@ -43,14 +40,16 @@ object Mpec {
   def advise(df: DataFrame): Advice = advise(df, FrameOptions(), exact = false)
 
   def advise(df: DataFrame, options: FrameOptions, exact: Boolean): Advice =
-    new Consultant(session).dataFrame(df, options, exact, None)
+    new LiveAdvisor(session).dataFrame(df, options, exact)
 
   /** Advice from shapes alone, for the running cluster. */
-  def advise(shapes: Shapes): Advice = new Consultant(session).shapes(shapes)
+  def advise(shapes: Shapes): Advice = shapes.advise(session.planning.advisor(mayRunProbe = true))
 
   /** Advice from shapes alone, for any cluster. It needs no SparkContext. */
-  def advise(shapes: Shapes, cluster: Cluster): Advice =
-    shapes.advise(Environment.current().advisor(cluster, master = None))
+  def advise(shapes: Shapes, cluster: Cluster): Advice = {
+    val environment = Session.active.fold(Environment.of(None))(_.environment)
+    shapes.advise(environment.advisor(cluster, master = None))
+  }
 
   /** Plans `a * b` and returns it, in the blocks that MLlib would give it. */
   def multiply(
@@ -72,9 +71,9 @@ object Mpec {
 
   /** The transpose of `a` times `a`, with half the arithmetic; with `center`, the covariance. */
   def gram(a: MatrixLike, center: Boolean = false, request: Option[Request] = None): BlockMatrix = {
-    val current = session
+    val current = session.planning
     val factors = Seq(Multiplicand(a, transposed = true), Multiplicand(a))
-    val operands = new Operands(current, factors)
+    val operands = operandsOf(factors, current)
     rowGram(operands, request, center).getOrElse(
       new Multiplier(current).gram(operands.toBlocks.last, request, center)
     )
@@ -135,7 +134,7 @@ object Mpec {
 
   def toBlockMatrix(matrix: MatrixLike, rowsPerBlock: Int, colsPerBlock: Int): BlockMatrix = {
     val current = session
-    val cluster = current.advisor(mayRunProbe = false).cluster
+    val cluster = current.planning.cluster
     matrix match {
       case unblocked: MatrixLike.Unblocked =>
         val source = unblocked.read(current.sc, RowRole.Outer)
@@ -146,18 +145,18 @@ object Mpec {
         val to =
           Operand.ofShape(blocks.numRows(), blocks.numCols(), (rowsPerBlock, colsPerBlock), 1, 1)
         val target = to.copy(partitions = ReblockCost.partitions(to, cluster))
-        MllibOperator.matrix(Reblock(blocks.blocks, from, target, Operand.SparseBelow), to)
+        BlockMatrices.of(Reblock(blocks.blocks, from, target, Operand.SparseBelow), to)
     }
   }
 
   /** The rows as `(id, features)`, or with `entries`, the non-zero cells as `(row, col, value)`. */
   def toDataFrame(matrix: BlockMatrix, entries: Boolean = false): DataFrame =
     if (entries) FrameWriter.entries(FrameWriter.nonZeros(matrix))
-    else FrameWriter.rows(matrix, session.advisor(mayRunProbe = false).cluster)
+    else FrameWriter.rows(matrix, session.planning.cluster)
 
   private[mpec] def product(factors: Seq[Multiplicand], request: Option[Request]): BlockMatrix = {
-    val current = session
-    val (operands, multiplier) = (new Operands(current, factors), new Multiplier(current))
+    val current = session.planning
+    val (operands, multiplier) = (operandsOf(factors, current), new Multiplier(current))
     lazy val matrices = operands.toBlocks
     rowGram(operands, request, center = false).getOrElse {
       if (request.isEmpty && operands.areVerySparse) entryProduct(operands).toBlocks
@@ -167,7 +166,7 @@ object Mpec {
   }
 
   private def rowGram(operands: Operands, request: Option[Request], center: Boolean) =
-    operands.gramRows.filter(_ => request.isEmpty).flatMap(RowGram(session, _, center))
+    operands.gramRows.filter(_ => request.isEmpty).flatMap(RowGram(session.planning, _, center))
 
   private[mpec] def scores(
       left: Similarity.Input,
@@ -176,18 +175,19 @@ object Mpec {
       kept: Kept
   ): DataFrame = {
     val wanted = if (kept == Kept(None, None)) Kept(Some(10), None) else kept
-    Similarity(left, right, metric, wanted, session.advisor(mayRunProbe = false).cluster)
+    Similarity(left, right, metric, wanted, session.planning.cluster)
   }
 
   private[mpec] def entryProduct(factors: Seq[Multiplicand]): EntryProduct =
-    entryProduct(new Operands(session, factors))
+    entryProduct(operandsOf(factors, session.planning))
 
   private def entryProduct(operands: Operands): EntryProduct = {
     val sides = operands.toEntries
-    new EntryProduct(sides(0), sides(1), session.advisor(mayRunProbe = false).cluster)
+    new EntryProduct(sides(0), sides(1), session.planning.cluster)
   }
 
-  private[mpec] def session: Session = Session.active.getOrElse {
-    throw new MpecException("this needs a running Spark session")
-  }
+  private def session: Session = Session.required
+
+  private def operandsOf(factors: Seq[Multiplicand], planning: Planning) =
+    new Operands(planning.sc, planning.cluster, factors)
 }

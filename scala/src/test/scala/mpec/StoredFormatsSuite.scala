@@ -8,7 +8,7 @@ import org.apache.hadoop.conf.Configuration
 import org.scalatest.funsuite.AnyFunSuite
 
 import mpec.cost.Blas
-import mpec.home.{Home, Lessons, Probes, TunedSettings}
+import mpec.home.{CorrectionStore, Home, Probes, TunedSettings}
 import mpec.util.Json
 
 /** Opens what the first release stored, in tests/compatibility/v1. */
@@ -41,7 +41,7 @@ class StoredFormatsSuite extends AnyFunSuite {
     val seconds = Json.parse(sample("corrections"))("runs").items.map(_("seconds").double)
     withFile("corrections", sample("corrections")) { home =>
       assert(seconds.nonEmpty)
-      assert(new Lessons(home, "here").corrections.observations.map(_.seconds) == seconds)
+      assert(new CorrectionStore(home, "here").corrections.observations.map(_.seconds) == seconds)
     }
   }
 

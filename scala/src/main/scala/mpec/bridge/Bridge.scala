@@ -6,14 +6,9 @@ import java.util.zip.DeflaterOutputStream
 
 import org.apache.spark.{SparkContext, SparkException}
 
-import mpec._
-import mpec.convert.{BlockFile, FrameWriter}
-import mpec.cost.Kept
-import mpec.model.TimeModel
-import mpec.multiply.Multiplier
-import mpec.plan.{Advice, Advisor}
-import mpec.ui.Report
+import mpec.messages.{Handler, Protocol}
 import mpec.util.{Json, Log}
+import mpec.{MpecException, MpecListener, WillNotFitException}
 
 /** The answer to one call: a JSON document, and a JVM object or null. */
 final class Reply(json: String, val value: AnyRef) {
@@ -31,127 +26,41 @@ final class Reply(json: String, val value: AnyRef) {
 /** Python's only door into the JVM. It is no public API: it changes together with the package. */
 object Bridge {
 
-  /** Raised whenever a call changes, so that a jar from another release is noticed. */
-  def protocol(): Int = 1
+  def protocol(): Int = Protocol.Version
 
   def attach(sc: SparkContext): Unit = MpecListener.attach(sc)
 
-  def call(name: String, json: String, objects: java.util.List[AnyRef]): Reply =
+  private[mpec] def handlers(caller: Caller): Seq[Handler] = Seq(
+    new AdviceCalls(caller),
+    new ProductCalls(caller),
+    new TrialCalls(caller),
+    new PricingCalls(caller),
+    new RunCalls(caller),
+    new HomeCalls(caller),
+    ViewCalls
+  )
+
+  /** @param home null for the default */
+  def call(name: String, json: String, objects: java.util.List[AnyRef], home: String): Reply =
     try {
       Log.takeNotices()
-      dispatch(name, new Arguments(Json.parse(json), objects))
-    } catch {
-      case error: MpecException =>
-        document(
-          "error" -> error.getMessage,
-          "will_not_fit" -> error.isInstanceOf[WillNotFitException]
-        )
-      case MpecsOwn(error) => document("error" -> error.getMessage, "will_not_fit" -> false)
-    }
-
-  /** The refusal behind a failed job. */
-  private object MpecsOwn {
-    def unapply(error: SparkException): Option[Throwable] =
-      Option(error.getCause).filter(_.isInstanceOf[MpecException])
-  }
-
-  private def dispatch(name: String, args: Arguments): Reply = name match {
-    case "advise_shapes" => advice(args.shapes.advise(shapesAdvisor(args)))
-    case "advise_product" =>
-      val operands = args.operands
-      advice(
-        consultant(args)
-          .product(operands(0), operands(1), args.flag("exact"), args.splits, args.kept)
-      )
-    case "advise_frame" =>
-      val options = args.frameOptions(args.json("operands").items.head)
-      val found =
-        consultant(args).dataFrame(args.frame(0), options, args.flag("exact"), args.metrics)
-      advice(found.copy(assumptions = found.assumptions ++ args.json.get("assumption").map(_.text)))
-    case "multiply" => value(Mpec.product(args.operands, args.request))
-    case "similar" =>
-      val frames = args.frames
-      value(
-        Mpec.scores(
-          frames.head,
-          frames.lift(1),
-          args.json("metric").text,
-          args.kept.getOrElse(Kept(None, None))
-        )
-      )
-    case "multiply_entries" => value(FrameWriter.entries(Mpec.entryProduct(args.operands).entries))
-    case "estimate_entries" =>
-      val found = Mpec.entryProduct(args.operands).estimate
-      document(
-        "products" -> math.round(found.products),
-        "entries" -> math.round(found.entries),
+      val any = handlers(new Caller(Option(home), objects)).map(_.answer).reduce(_ orElse _)
+      val answer = any((name, Json.parse(json)))
+      val fields = Json.obj(
+        "reply" -> answer.reply,
+        "has_value" -> (answer.value != null),
         "notices" -> Log.takeNotices()
       )
-    case "gram" => value(Mpec.gram(args.operands.head.matrix, args.flag("center"), args.request))
-    case "to_dataframe" => value(Mpec.toDataFrame(args.blockMatrix(0), args.flag("entries")))
-    case "multiply_like_mllib" =>
-      val multiplier = new Multiplier(Mpec.session, likeMllib = true)
-      value(multiplier.multiply(args.blockMatrix(0), args.blockMatrix(1), None))
-    case "to_block_matrix" =>
-      val size = args.json.get("block").map(_.items.map(_.int))
-      val matrix = args.operands.head.matrix
-      value(
-        size.fold(Mpec.toBlockMatrix(matrix))(sides =>
-          Mpec.toBlockMatrix(matrix, sides(0), sides(1))
-        )
-      )
-    case "random_matrix" => value(Trials.randomMatrix(args))
-    case "multiply_plain" => value(Trials.multiplyPlain(args))
-    case "forget_inputs" =>
-      Trials.forgetInputs()
-      document()
-    case "describe_runs" => document("runs" -> Trials.describe(args).map(_.toJson))
-    case "describe_site" => document(Trials.site(args.flag("loopback")): _*)
-    case "stage_totals" =>
-      document("stages" -> Trials.stageTotals(args.json("ids").items.map(_.int)))
-    case "price_rows" =>
-      val model = args.model.getOrElse(TimeModel.embedded)
-      val tables = new Tables(model, args.json.get("defaults").orElse(model.defaults))
-      document(tables.price(args.json("rows").items, args.flag("features")): _*)
-    case "price_machines" => document(Quotes(args, args.environment): _*)
-    case "analyze" => document(new RunCalls(args).analyze(): _*)
-    case "past_runs" => document(new RunCalls(args).past(): _*)
-    case "replay" => document(new RunCalls(args).replay(): _*)
-    case "remote_column" =>
-      document("column" -> ReportCalls.remoteFrame(args).columnToSample(args.flag("exact")))
-    case "advise_remote" => advice(ReportCalls.adviseRemote(args))
-    case "findings" => document(ReportCalls.findings(args.json("start").int): _*)
-    case "report" => document("html" -> Report(args.json))
-    case "diagnose" => document(ReportCalls.diagnose(args): _*)
-    case "home" => document(HomeCalls(args): _*)
-    case "write_blocks" =>
-      BlockFile.write(args.blockMatrix(0), args.json("folder").text)
-      document()
-  }
-
-  private def shapesAdvisor(args: Arguments): Advisor = {
-    val environment = args.environment
-    args.cluster(environment.driverBlas).map(environment.advisor(_, master = None)).getOrElse {
-      Session.active
-        .getOrElse(
-          throw new MpecException(
-            "with no Spark session, say which cluster: cluster=mpec.Cluster(executors=4, cores=8, memory='16g')"
-          )
-        )
-        .advisor(mayRunProbe = true)
+      new Reply(Json.render(fields), answer.value)
+    } catch {
+      case error: MpecException => refusal(error, error.isInstanceOf[WillNotFitException])
+      case error: SparkException if error.getCause.isInstanceOf[MpecException] =>
+        refusal(error.getCause, willNotFit = false)
     }
-  }
 
-  private def consultant(args: Arguments): Consultant =
-    new Consultant(
-      Mpec.session,
-      live => args.cluster(live.cluster.blas).fold(live)(other => live.copy(cluster = other))
+  private def refusal(error: Throwable, willNotFit: Boolean) =
+    new Reply(
+      Json.render(Json.obj("error" -> error.getMessage, "will_not_fit" -> willNotFit)),
+      null
     )
-
-  private def document(fields: (String, Any)*) = new Reply(Json.render(Json.obj(fields: _*)), null)
-
-  private def advice(found: Advice) = document(ReportCalls.advice(found): _*)
-
-  private def value(result: AnyRef) =
-    new Reply(Json.render(Json.obj("notices" -> Log.takeNotices())), result)
 }

@@ -2,33 +2,49 @@ package mpec.bridge
 
 import java.io.IOException
 
-import mpec.util.{Json, Log}
-import mpec.{Environment, MpecException}
+import mpec.MpecException
+import mpec.cost.Cluster
+import mpec.messages.{
+  CheckWritable,
+  DescribeSetUp,
+  HomeProtocol,
+  LocateFile,
+  ReadFile,
+  SetUp,
+  WriteFile
+}
+import mpec.util.Log
+import mpec.util.Units.GiB
 
-/** Python's files in home, which may be on a file system that only Hadoop can reach. */
-object HomeCalls {
+final class HomeCalls(caller: Caller) extends HomeProtocol {
+  private lazy val environment = caller.ownEnvironment
+  private def home = environment.home
 
-  def apply(args: Arguments): Json.Fields = {
-    val environment = Environment.of(args.text("home"))
-    val (home, name, action) = (environment.home, args.json("name").text, args.json("action").text)
-    try
-      action match {
-        case "locate" => Seq("text" -> s"${home.location}/$name")
-        case "read" => Seq("text" -> home.read(name))
-        case "try" =>
-          home.replace(name, "")
-          home.delete(name)
-          Nil
-        case "write" =>
-          home.replace(name, args.json("text").text)
-          environment.models.refresh()
-          Nil
-      }
+  def locateFile(call: LocateFile): String = s"${home.location}/${call.name}"
+
+  def readFile(call: ReadFile): Option[String] = trying("read", call.name)(home.read(call.name))
+
+  def writeFile(call: WriteFile): Unit = trying("write", call.name) {
+    home.replace(call.name, call.text)
+    environment.models.refresh()
+  }
+
+  def checkWritable(call: CheckWritable): Unit = trying("write", "writable") {
+    home.replace("writable", "")
+    home.delete("writable")
+  }
+
+  def describeSetUp(call: DescribeSetUp): SetUp = {
+    val blas = environment.driverBlas.copy(source = "driver")
+    val advisor = environment.advisor(Cluster(1, 1, GiB, GiB, blas, local = true), Some("local"))
+    val findings = advisor.clusterFindings.map(_.toMessage)
+    SetUp(blas.name, blas.gflops, advisor.model.basis, advisor.assumptions, findings)
+  }
+
+  private def trying[T](verb: String, name: String)(body: => T): T =
+    try body
     catch {
       case error @ (_: IOException | _: IllegalArgumentException) =>
-        throw new MpecException(
-          s"cannot ${if (action == "read") "read" else "write"} ${home.location}/$name: ${Log.cause(error)}"
-        )
+        throw new MpecException(s"cannot $verb ${home.location}/$name: ${Log.cause(error)}")
     }
-  }
 }

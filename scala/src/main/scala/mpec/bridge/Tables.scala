@@ -1,7 +1,9 @@
 package mpec.bridge
 
 import mpec.cost.{Blas, BlockSize, Cache, Cluster, MllibCost, Request, Term}
+import mpec.messages.{BlasFields, PricedRows, RowPlan}
 import mpec.model.{Corrections, TimeModel}
+import mpec.operators.Operators
 import mpec.plan.{Forecaster, Plan, Planner, Pricer}
 import mpec.util.Json
 import mpec.util.Units.GiB
@@ -10,15 +12,7 @@ import mpec.{MpecException, Shapes}
 /** Prices the rows of a table of multiplies, to design experiments, to train, and to predict. */
 final class Tables(model: TimeModel, defaults: Option[Json]) {
 
-  private final class Priced(val plan: Plan, val features: Map[String, Double], dataFits: Boolean) {
-    def toJson: java.util.Map[String, Any] = {
-      val json = plan.toJson
-      json.put("data_fits", dataFits)
-      json
-    }
-  }
-
-  def price(rows: Seq[Json], withFeatures: Boolean): Json.Fields = {
+  def price(rows: Seq[Json], withFeatures: Boolean): PricedRows = {
     val priced = rows.map { row =>
       try priceRow(row)
       catch {
@@ -27,13 +21,13 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       }
     }
     val names = if (withFeatures) priced.flatMap(_.features.keys).distinct.sorted else Nil
-    Seq(
-      "plans" -> priced.map(_.toJson),
-      "extrapolations" -> priced.map(_.plan.extrapolation.map(_.toString)),
-      "names" -> names,
-      "features" -> priced.map(row => names.map(row.features.get)),
-      "rates" -> Json.obj(Term.all.map(term => term.toString -> model.rate(term)): _*),
-      "blas" -> Json.obj("name" -> model.blas.name, "gflops" -> model.blas.gflops)
+    PricedRows(
+      plans = priced.map(row => RowPlan(row.plan.toMessage, row.dataFits)),
+      extrapolations = priced.map(_.plan.extrapolation.map(_.toString)),
+      names = names,
+      features = priced.map(row => names.map(row.features.get)),
+      rates = Term.all.map(term => term.toString -> model.rate(term)),
+      blas = BlasFields(model.blas.name, model.blas.gflops)
     )
   }
 
@@ -51,7 +45,7 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       Some((density("left"), density("right")))
     ).problem(cluster)
 
-    val pricer = Pricer(cluster, model)
+    val pricer = Pricer(cluster, model, Operators.costs)
     val splits = row.get("splits").map(_.int)
     val plan = row.get("operator").map(_.text).filter(_ != MllibCost.name) match {
       case None => pricer.plain(problem, splits.getOrElse(1))
@@ -62,7 +56,7 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
     val hardware =
       defaults.fold(Map.empty[String, Double])(TimeModel.hardwareIn) ++ TimeModel.hardwareIn(row)
     val forecaster = Forecaster(pricer, Corrections(), hardware)
-    new Priced(
+    Tables.Priced(
       forecaster(problem, plan),
       forecaster.features(problem, plan),
       Cache.holdsData(problem, cluster)
@@ -88,4 +82,21 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       local
     )
   }
+}
+
+object Tables {
+  private final case class Priced(plan: Plan, features: Map[String, Double], dataFits: Boolean)
+
+  /** A cluster under the names of a table's columns. */
+  def columnsOf(cluster: Cluster): Json = Json.document(
+    Json.obj(
+      "workers" -> cluster.executors,
+      "cores" -> cluster.cores,
+      "heap_bytes" -> cluster.heapBytes,
+      "driver_heap_bytes" -> cluster.driverHeapBytes,
+      "local" -> cluster.local,
+      "blas" -> cluster.blas.name,
+      "blas_gflops" -> cluster.blas.gflops
+    )
+  )
 }

@@ -7,8 +7,8 @@ import org.apache.spark.TaskContext
 import org.apache.spark.mllib.linalg.Matrix
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 
+import mpec.blocks.BlockCodec
 import mpec.kernel.Block
-import mpec.multiply.BlockCodec
 
 /** Blocks in a temporary file on the driver: how whole matrices pass to and from Python. */
 object BlockFile {

@@ -4,9 +4,9 @@ import org.apache.spark.mllib.linalg.distributed.MatrixEntry
 import org.apache.spark.rdd.RDD
 
 import mpec.MpecException
+import mpec.blocks.{EntrySorter, Piece}
 import mpec.cost.Operand
 import mpec.kernel.Output
-import mpec.multiply.{EntrySorter, Piece}
 
 /** A matrix as (row, column, value) entries. Entries of the same cell are summed. */
 trait EntrySource extends DistributedSource {

@@ -7,10 +7,9 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.types.{DataType, DoubleType, LongType, StructField, StructType}
 import org.apache.spark.sql.{DataFrame, Row, SparkSession}
 
+import mpec.blocks.{Describer, Piece, Reblock, RowOrderPartitioner}
 import mpec.cost.{Axis, Cluster, Operand, ReblockCost}
 import mpec.kernel.{Entries, Output}
-import mpec.multiply.{Piece, Reblock, RowOrderPartitioner}
-import mpec.observe.Describer
 import mpec.util.Indices
 
 /** A BlockMatrix as a DataFrame, made inside the JVM. */

@@ -4,10 +4,9 @@ import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.mllib.linalg.{Matrix, SparseMatrix}
 
+import mpec.blocks.{Ancestry, BlockMatrices, Reblock}
 import mpec.cost.{Cluster, Operand}
 import mpec.kernel.{Block, BlockSums, Output}
-import mpec.multiply.{MllibOperator, Reblock}
-import mpec.observe.Ancestry
 import mpec.util.Indices
 
 /** A matrix on the driver. `load` is called only when its values are needed. */
@@ -36,7 +35,7 @@ final class LocalSource(
     // Broadcasts, because a parallelized collection would travel inside every task.
     val parts =
       blocks.grouped(perPartition).map(group => sc.broadcast(group.toArray[Block])).toVector
-    MllibOperator.matrix(
+    BlockMatrices.of(
       Ancestry.markSettled(
         new Indices(sc, parts.size.max(1)).flatMap(parts.lift(_).iterator.flatMap(_.value))
       ),

@@ -4,10 +4,9 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
 import mpec.MpecException
+import mpec.blocks.{BlockMatrices, BlockPartitioner, Layouts, Piece, Reblock}
 import mpec.cost.{Cluster, Operand, ReblockCost}
 import mpec.kernel.Output
-import mpec.multiply.{BlockPartitioner, MllibOperator, Piece, Reblock}
-import mpec.observe.Layouts
 
 /** A matrix that is not in blocks yet. It is read when its size is first needed. */
 trait MatrixSource {
@@ -46,6 +45,6 @@ trait DistributedSource extends MatrixSource {
     val blocks =
       Reblock.assemble(pieces(output), output, BlockPartitioner.balanced(target, keepsRowsWhole))
     if (isFull) Layouts.declareFull(blocks, shape)
-    MllibOperator.matrix(blocks, shape)
+    BlockMatrices.of(blocks, shape)
   }
 }

@@ -2,11 +2,11 @@ package mpec.convert
 
 import scala.collection.mutable
 
+import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 
-import mpec.Session
-import mpec.cost.{BlockSize, Operand, Problem}
-import mpec.observe.{Ancestry, Described, Describer, Origin}
+import mpec.blocks.{Ancestry, Described, Describer, Origin}
+import mpec.cost.{BlockSize, Cluster, Operand, Problem}
 import mpec.util.Log
 
 /** One factor of a product. */
@@ -15,7 +15,13 @@ final case class Multiplicand(matrix: MatrixLike, transposed: Boolean = false)
 /** The factors of a product, read once each. Those not in blocks yet get MLlib's default size, or
   * along an inner dimension, their neighbour's.
   */
-final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: Boolean = false) {
+final class Operands(
+    sc: SparkContext,
+    liveCluster: => Cluster,
+    terms: Seq[Multiplicand],
+    ignoresOrder: Boolean = false
+) {
+  private lazy val cluster = liveCluster
   private val sources = mutable.Map.empty[AnyRef, MatrixSource]
 
   private def blockMatrix(index: Int): Option[BlockMatrix] =
@@ -48,7 +54,7 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
             terms.indices.filter(other => identity(terms(other)) == unblocked.identity).map(role)
           val strictest = if (uses.contains(RowRole.Inner)) RowRole.Inner else uses.head
           val source =
-            sources.getOrElseUpdate(unblocked.identity, unblocked.read(session.sc, strictest))
+            sources.getOrElseUpdate(unblocked.identity, unblocked.read(sc, strictest))
           val size = (
             blockMatrix(index - 1).fold(BlockSize.MllibDefault)(_.colsPerBlock),
             blockMatrix(index + 1).fold(BlockSize.MllibDefault)(_.rowsPerBlock)
@@ -71,7 +77,6 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
 
   def toBlocks: Seq[BlockMatrix] = {
     warn()
-    lazy val cluster = session.advisor(mayRunProbe = false).cluster
     val converted = mutable.Map.empty[(MatrixSource, (Int, Int)), BlockMatrix]
     resolved.zip(terms).map {
       case (Left(matrix), _) => matrix
@@ -106,7 +111,7 @@ final class Operands(session: Session, terms: Seq[Multiplicand], ignoresOrder: B
           case ready: EntrySource => ready
           case _ =>
             val block = if (source.describe(size).density < 1e-4) (1 << 18, 1 << 18) else size
-            ofBlocks(source.toBlocks(block, session.advisor(mayRunProbe = false).cluster))
+            ofBlocks(source.toBlocks(block, cluster))
         }
         if (term.transposed) entries.transpose else entries
     }

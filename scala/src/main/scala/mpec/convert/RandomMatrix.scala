@@ -8,9 +8,9 @@ import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.mllib.linalg.{DenseMatrix, Matrix}
 
+import mpec.blocks.BlockMatrices
 import mpec.cost.Operand
 import mpec.kernel.Entries
-import mpec.multiply.MllibOperator
 
 /** Seeded uniform values, made on the executors: the inputs of trial runs. */
 object RandomMatrix {
@@ -30,7 +30,7 @@ object RandomMatrix {
         random
       )
     }
-    MllibOperator.matrix(blocks, shape)
+    BlockMatrices.of(blocks, shape)
   }
 
   private def block(rows: Int, cols: Int, shape: Operand, random: SplittableRandom): Matrix =

@@ -3,9 +3,9 @@ package mpec.convert
 import org.apache.spark.mllib.linalg.{DenseMatrix, DenseVector, SparseVector}
 import org.apache.spark.rdd.RDD
 
+import mpec.blocks.{EntrySorter, Piece, Reblock}
 import mpec.cost.Operand
 import mpec.kernel.Output
-import mpec.multiply.{EntrySorter, Piece, Reblock}
 
 /** A matrix as rows. One pass over them finds its size, and anything wrong with it.
   *
@@ -30,10 +30,10 @@ final case class RowSource(
     Scan(keyed, RecordFormat.Rows, name, keepsCopy)(RowTally.of(_, limit))
   }
 
-  private[convert] lazy val summary = new RowSummary(scan.tallies.toSeq.map(new RowTally(_)), name)
+  lazy val summary = new RowSummary(scan.tallies.toSeq.map(new RowTally(_)), name)
 
   /** The copy, if there is one. */
-  private[convert] def stableRows: RDD[KeyedRow] = if (keepsCopy) scan.records else rows
+  def stableRows: RDD[KeyedRow] = if (keepsCopy) scan.records else rows
 
   private lazy val ids =
     if (numbered) Some(new RowIds(stableRows, summary, name, declaredRows)) else None
@@ -70,7 +70,7 @@ final case class RowSource(
     numberedRows.mapPartitions(_.grouped(batch).flatMap(RowSource.cut(_, output)))
   }
 
-  private[convert] def batchRows: Int =
+  def batchRows: Int =
     (RowSource.BatchCells / (summary.width * summary.density)).toInt
       .max(1)
       .min(RowSource.MostBatchRows)
@@ -81,7 +81,7 @@ object RowSource {
   private val MostBatchRows = 1 << 14
 
   /** Runs of consecutive dense rows travel as rectangles, and sparse rows as entries. */
-  private[convert] def cut(batch: Seq[KeyedRow], output: Output): Iterator[Piece] = {
+  def cut(batch: Seq[KeyedRow], output: Output): Iterator[Piece] = {
     val sorter = new EntrySorter(output)
     val sparse = batch.collect { case KeyedRow(row, vector: SparseVector, _) => (row, vector) }
     for ((row, vector) <- sparse; at <- vector.indices.indices)

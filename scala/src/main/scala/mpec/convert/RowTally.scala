@@ -3,7 +3,7 @@ package mpec.convert
 import mpec.MpecException
 
 /** What one partition's rows are like. */
-private[convert] final class RowTally(fields: Array[Long]) {
+final class RowTally(fields: Array[Long]) {
   def count: Long = fields(0)
   def nulls: Long = fields(1)
   def stored: Long = fields(2)
@@ -41,7 +41,7 @@ private[convert] object RowTally {
 }
 
 /** The size of rows that make a matrix. Any others are refused. */
-private[convert] final class RowSummary(val partitions: Seq[RowTally], name: String) {
+final class RowSummary(val partitions: Seq[RowTally], name: String) {
   val filled: Seq[RowTally] = partitions.filter(_.count > 0)
   val count: Long = filled.map(_.count).sum
 

@@ -1,6 +1,7 @@
 package mpec.cost
 
 import mpec.MpecException
+import mpec.conf.Tunable
 import mpec.util.Units
 import mpec.util.Units.{GiB, MiB}
 
@@ -72,7 +73,7 @@ final case class Cluster(
   def withHeap(bytes: Double): Cluster =
     copy(heapBytes = bytes, driverHeapBytes = if (local) bytes else driverHeapBytes)
 
-  def heapKey: String = if (local) Cluster.DriverHeapKey else "spark.executor.memory"
+  def heapKey: String = if (local) Cluster.DriverHeapKey else Tunable.ExecutorMemory
   def heapFlag: String = if (local) "--driver-memory" else "--executor-memory"
 
   def checkNodes(nodeCores: Option[Int]): Cluster =
@@ -84,11 +85,11 @@ final case class Cluster(
 
   /** The largest heap that a node has room for, with the container's overhead. */
   def largestHeapBytes: Double =
-    nodeBytes.fold(Cluster.LargestHeapBytes)(node => (node / 1.1).min(node - 384 * MiB))
+    nodeBytes.fold(Cluster.LargestHeapBytes)(Container.largestHeapBytes)
 }
 
 object Cluster {
-  val DriverHeapKey = "spark.driver.memory"
+  val DriverHeapKey: String = Tunable.DriverMemory
   val ReservedBytes: Double = 300 * MiB
   val LeastHeapBytes: Double = 450 * MiB
   val LargestHeapBytes: Double = 512 * GiB

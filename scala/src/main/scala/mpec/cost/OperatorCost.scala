@@ -37,12 +37,15 @@ final case class Demand(
     storedBytes: Double = 0
 )
 
-/** The cost and memory model of a physical operator. Its run is in `mpec.multiply`. */
+/** The cost and memory model of a physical operator. It uses no Spark class. */
 trait OperatorCost {
   def name: String
 
   /** Whether the planner considers it unasked. */
   def suits(cluster: Cluster): Boolean = true
+
+  /** Whether some plan of it fits any product, given small enough blocks. */
+  def alwaysHasPlan: Boolean = false
 
   /** The choices worth pricing for inputs already in the wanted blocks. */
   def choices(problem: Problem, cluster: Cluster, request: Request): Seq[Choice]
@@ -52,17 +55,6 @@ trait OperatorCost {
 }
 
 object OperatorCost {
-  val all: Seq[OperatorCost] = Seq(
-    BroadcastCost.Right,
-    BroadcastCost.Left,
-    SharedCost,
-    InnerSplitCost,
-    GridCost,
-    GridCost.Block,
-    GridCost.InnerProduct,
-    GridCost.OuterProduct,
-    MllibCost
-  )
 
   /** More tasks than this in a stage would overwhelm Spark's scheduler. */
   val MostTasks: Int = 1 << 20

@@ -2,9 +2,10 @@ package mpec.home
 
 import scala.util.control.NonFatal
 
+import mpec.MpecException
+import mpec.conf.MpecConf
 import mpec.run.RunRecord
 import mpec.util.{Json, Log}
-import mpec.{MpecException, Settings}
 
 /** Past runs, in a folder for each application. Each run has a file of its own, which is replaced
   * whole, so that no writer waits for another and none that is killed leaves half a file.
@@ -18,7 +19,7 @@ final class History(home: Home) {
     f"${folderFor(keyOf(run))}/$startMs%015d-${Home.nameFor(s"$id|$attempt").take(8)}.json"
   }
 
-  def render(run: RunRecord, multiplies: Seq[Run]): String = Json.render(
+  def render(run: RunRecord, multiplies: Seq[MultiplyRecord]): String = Json.render(
     Json.obj(
       "format" -> Format,
       "version" -> Version,
@@ -69,7 +70,7 @@ object History {
   private val DraftLastsMs = 3600 * 1000
 
   def keyOf(run: RunRecord): String =
-    run.conf.values.getOrElse(Settings.AppKey, run.application.name)
+    run.conf.values.getOrElse(MpecConf.App.key, run.application.name)
 
   /** Readable, and safe whatever the application is called. */
   def nameFor(key: String): String =

@@ -1,7 +1,6 @@
 package mpec.home
 
-import java.io.{File, IOException, OutputStream}
-import java.net.URI
+import java.io.{IOException, OutputStream}
 import java.nio.charset.StandardCharsets.UTF_8
 import java.nio.file.Files
 import java.util.UUID
@@ -10,16 +9,16 @@ import org.apache.commons.io.IOUtils
 import org.apache.hadoop.conf.Configuration
 import org.apache.hadoop.fs.{FileSystem, Path, RawLocalFileSystem}
 
-import mpec.util.Log
+import mpec.util.{Locations, Log}
 
 /** The folder that mpec keeps its files in, on any Hadoop file system. */
 final class Home(val location: String, hadoopConf: => Configuration) {
-  private lazy val root = Home.path(location)
-  private lazy val files = Home.fileSystem(root, hadoopConf)
+  private lazy val root = Locations.path(location)
+  private lazy val files = Locations.fileSystem(root, hadoopConf)
 
-  private val patience = new Patience(Home.PatienceSeconds)
+  private val timeout = new IoTimeout(Home.TimeoutSeconds)
 
-  private def inTime[T](call: => T): T = if (Home.isLocal(root)) call else patience(call)
+  private def inTime[T](call: => T): T = if (Locations.isLocal(root)) call else timeout(call)
 
   def read(name: String): Option[String] =
     inTime(Some(new Path(root, name)).filter(files.exists).map(Home.read(files, _)))
@@ -70,7 +69,7 @@ object Home {
 
   /** Parsed JSON is many times its text, and must leave the driver its heap. */
   private val HeapPerByteRead = 8
-  private val PatienceSeconds = 15L
+  private val TimeoutSeconds = 15L
 
   final case class Entry(name: String, modifiedMs: Long)
 
@@ -78,31 +77,9 @@ object Home {
   def nameFor(subject: String): String = UUID.nameUUIDFromBytes(subject.getBytes(UTF_8)).toString
 
   def readFile(location: String, hadoopConf: => Configuration): String =
-    new Patience(PatienceSeconds).apply(
-      read(fileSystem(path(location), hadoopConf), path(location))
+    new IoTimeout(TimeoutSeconds).apply(
+      read(Locations.fileSystem(Locations.path(location), hadoopConf), Locations.path(location))
     )
-
-  /** A location without a scheme is local, whatever the cluster's default file system. */
-  def path(location: String): Path =
-    if (location.matches("[a-zA-Z][a-zA-Z0-9+.-]+:/.*")) new Path(location)
-    else {
-      val expanded =
-        if (location == "~" || location.startsWith("~/"))
-          sys.env.getOrElse("HOME", sys.props("user.home")) + location.drop(1)
-        else location
-      new Path(new File(expanded).getAbsoluteFile.toURI)
-    }
-
-  def fileSystem(path: Path, hadoopConf: => Configuration): FileSystem =
-    if (!isLocal(path)) path.getFileSystem(hadoopConf)
-    else {
-      // The raw one leaves no checksum files, which Python's writes would put out of date.
-      val local = new RawLocalFileSystem
-      local.initialize(URI.create("file:///"), new Configuration(false))
-      local
-    }
-
-  private def isLocal(path: Path) = path.toUri.getScheme == "file"
 
   /** It reads into a buffer of the stated length, so a file or device that goes on is cut off. */
   private def read(files: FileSystem, path: Path): String = {

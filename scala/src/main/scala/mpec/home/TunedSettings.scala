@@ -1,8 +1,9 @@
 package mpec.home
 
-import mpec.run.{RunConf, RunRecord}
+import mpec.MpecException
+import mpec.conf.{MpecConf, Tunable}
+import mpec.run.RunRecord
 import mpec.util.Json
-import mpec.{MpecException, Settings}
 
 /** What `mpec tune` chose for an application's next run. */
 final class TunedSettings(json: Json) {
@@ -14,18 +15,19 @@ final class TunedSettings(json: Json) {
 
   /** Only known keys with plain numbers, so that a stored file can set nothing else. */
   val conf: Map[String, String] = json("conf").fields.map { case (key, value) =>
-    if (RunConf.Tunable.contains(key) && value.text.matches("\\d{1,9}[mg]?")) key -> value.text
+    if (Tunable.All.contains(key) && value.text.matches("\\d{1,9}[mg]?")) key -> value.text
     else throw new MpecException("they hold a setting that mpec does not tune")
   }.toMap
 
   def reason(key: String): String =
-    json("reasons").get(key).fold("as in the best run so far")(_.text)
+    json("reasons").get(key).fold(Tunable.ReasonWhenUnchanged)(_.text)
 
-  /** Whether a run with these settings failed, or was slower than the run that they came from. */
-  def letDown(run: RunRecord): Boolean = run.conf.values.get(Settings.TunedKey).contains(id) &&
-    (!run.succeeded || run.seconds > json("slowest_seconds").double && run.dataBytes <= json(
-      "largest_data_bytes"
-    ).double)
+  /** Whether a run with these settings failed, or passed the limit that `mpec tune` set for it. */
+  def letDown(run: RunRecord): Boolean = {
+    def isTooSlow = run.seconds > json("slowest_seconds").double &&
+      run.dataBytes <= json("largest_data_bytes").double
+    run.conf.values.get(MpecConf.Tuned.key).contains(id) && (!run.succeeded || isTooSlow)
+  }
 }
 
 object TunedSettings {

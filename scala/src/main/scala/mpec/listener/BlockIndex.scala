@@ -3,9 +3,9 @@ package mpec.listener
 import org.apache.spark.mpecshim.BlockStore
 import org.apache.spark.rdd.RDD
 
+import mpec.blocks.{CacheSnapshot, Origin}
 import mpec.cost.{Axis, Operand, Storage}
 import mpec.kernel.Block
-import mpec.observe.{Origin, Residence}
 
 /** An input of MLlib's multiply, as far as it can be known without a job.
   *
@@ -14,7 +14,7 @@ import mpec.observe.{Origin, Residence}
 final case class SeenInput(
     operand: Operand,
     originId: Int,
-    residence: Residence,
+    snapshot: CacheSnapshot,
     sizeIsEvident: Boolean
 ) {
 
@@ -50,17 +50,17 @@ object BlockIndex {
       val present = (cells / rows.length / cols.length).min(1)
       val origin = Origin.of(blocksOf(info)).blocks
       val shape = Operand(rows, cols, info.getNumPartitions, presentShare = present)
-      val residence = Residence.of(origin)
-      Some(weigh(shape.copy(storage = residence.storage), origin, residence))
+      val snapshot = CacheSnapshot.of(origin)
+      Some(weigh(shape.copy(storage = snapshot.storage), origin, snapshot))
     }
   }
 
   def blocksOf(info: Info): RDD[Block] = info.dependencies.head.rdd.asInstanceOf[RDD[Block]]
 
   /** The index has no densities, so they are inferred from cached bytes and from the lineage. */
-  private def weigh(dense: Operand, origin: RDD[Block], residence: Residence): SeenInput = {
-    val cached = residence.sizes
-    val bytes = residence.wholeBytes - ObjectBytesPerBlock * dense.blocks
+  private def weigh(dense: Operand, origin: RDD[Block], snapshot: CacheSnapshot): SeenInput = {
+    val cached = snapshot.sizes
+    val bytes = snapshot.wholeBytes - ObjectBytesPerBlock * dense.blocks
     val ratio = bytes / dense.bytes
     val builtSparse = Origin.madeBy(origin, "CoordinateMatrix.toBlockMatrix")
     // Serialized blocks may be compressed, so only a very low ratio shows that they are sparse.
@@ -71,6 +71,6 @@ object BlockIndex {
       if (cached.isEmpty) GuessedSparseDensity
       else ((bytes - 4 * dense.blocks * dense.cols.meanBlock) / 12 / dense.cells).max(1e-9).min(1)
     val operand = if (sparse) dense.copy(sparse = true, density = density) else dense
-    SeenInput(operand, origin.id, residence, cached.nonEmpty && (sparse || ratio >= 0.8))
+    SeenInput(operand, origin.id, snapshot, cached.nonEmpty && (sparse || ratio >= 0.8))
   }
 }

@@ -3,15 +3,14 @@ package mpec.listener
 import java.util.concurrent.atomic.AtomicBoolean
 import java.util.function.Consumer
 
-import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.Internals
 import org.apache.spark.scheduler._
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionStart
 
-import mpec.multiply.MllibOperator
-import mpec.rules.OtherName
+import mpec.operators.MllibOperator
+import mpec.rulebook.indirect.IndirectCall
+import mpec.session.Session
 import mpec.util.Log
-import mpec.{Mode, MpecListener, Session}
 
 /** The listener's callbacks. They add to a few counters, and leave the rest to a worker thread. */
 final class Dispatcher extends Consumer[SparkListenerEvent] {
@@ -29,7 +28,7 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
   private lazy val observer: Option[Observer] = {
     // Spark makes its listeners before the context becomes the active one.
     while (findSession().isEmpty && !ended) Thread.sleep(ContextPollMs)
-    session.filter(_.adopt(this)).map(new Observer(_, worker, live))
+    session.filter(_.listener.claim(() => catchUp())).map(new Observer(_, worker, live))
   }
 
   def accept(event: SparkListenerEvent): Unit = Log.guarded("follow the run") {
@@ -83,17 +82,17 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
     }
   }
 
-  private def onStageSubmitted(stage: StageInfo): Unit = if (OtherNames.isIn(stage.details))
-    observe("follow RowMatrix")(_.otherNames.stageStarted(stage.details))
+  private def onStageSubmitted(stage: StageInfo): Unit = if (IndirectMultiplies.isIn(stage.details))
+    observe("follow RowMatrix")(_.indirect.stageStarted(stage.details))
 
   private def onQueryStart(query: SparkListenerSQLExecutionStart): Unit =
-    if (OtherNames.recommendsForAll(query.physicalPlanDescription))
-      observe("follow ALS")(_.otherNames.report(OtherName.Als, None))
+    if (IndirectMultiplies.recommendsForAll(query.physicalPlanDescription))
+      observe("follow ALS")(_.indirect.report(IndirectCall.Als, None))
 
   private def onStageCompleted(stage: StageInfo): Unit = {
     live.stageEnded(stage)
-    if (OtherNames.fetchesRow(stage.details))
-      observe("follow RowMatrix")(_.otherNames.rowFetched(stage))
+    if (IndirectMultiplies.fetchesRow(stage.details))
+      observe("follow RowMatrix")(_.indirect.rowFetched(stage))
     if (isFollowing) observe("time a multiply")(_.stageEnded(stage))
     if (!findingsPending.getAndSet(true)) observe("check the stages", findingsDelayMs) { current =>
       findingsPending.set(false)
@@ -119,10 +118,10 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
     session
   }
 
-  private def enabled = observer.filter(_ => session.exists(_.settings.mode != Mode.Off))
+  private def enabled = observer.filter(_ => session.exists(!_.settings.isOff))
 
   /** Until an application multiplies, the worker need not see its jobs. */
-  private def isFollowing = sawMultiply || session.exists(_.hasMultiplied)
+  private def isFollowing = sawMultiply || session.exists(_.pending.everHadAny)
 
   /** The older a run is, the more a check costs and the less it changes. */
   private def findingsDelayMs: Long =
@@ -141,6 +140,4 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
 object Dispatcher {
   private val ContextPollMs = 20L
   private val ExecutorsSettleMs = 500L
-
-  def isOn(sc: SparkContext): Boolean = Internals.listeners[MpecListener](sc).nonEmpty
 }

@@ -3,6 +3,8 @@ package mpec.listener
 import org.apache.spark.scheduler.{SparkListenerJobStart, StageInfo}
 import org.apache.spark.storage.RDDInfo
 
+import mpec.multiply.PendingProduct
+
 /** One `BlockMatrix.multiply` among the stages of a job. */
 final case class MllibStages(leftId: Int, rightId: Int, productId: Int, splits: Int)
 
@@ -55,15 +57,15 @@ object Lineage {
   }
 
   /** For any multiply in a job, the stages that shuffle its inputs or partial products. */
-  def stagesBefore(job: SparkListenerJobStart): Expectation => Set[Int] = {
+  def stagesBefore(job: SparkListenerJobStart): PendingProduct => Set[Int] = {
     val rdds = byId(job)
     val stagesEndingIn = job.stageInfos.groupBy(last(_).id)
-    expectation => {
-      val newest = expectation.inputIds.max
+    pending => {
+      val newest = pending.inputIds.max
       def own(id: Int): Set[Int] =
         if (id <= newest) Set.empty
         else rdds.get(id).toSet[RDDInfo].flatMap(_.parentIds.flatMap(own)) + id
-      own(expectation.productId).flatMap(stagesEndingIn.getOrElse(_, Nil)).map(_.stageId)
+      own(pending.productId).flatMap(stagesEndingIn.getOrElse(_, Nil)).map(_.stageId)
     }
   }
 

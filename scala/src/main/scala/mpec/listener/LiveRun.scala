@@ -5,7 +5,8 @@ import org.apache.spark.mpecshim.Internals
 import org.apache.spark.scheduler._
 import org.apache.spark.{ExceptionFailure, SparkContext, Success, TaskCommitDenied, TaskKilled}
 
-import mpec.run.{Aggregator, Application, Count, RunRecord, Totals}
+import mpec.messages.ApplicationFields
+import mpec.run.{Aggregator, Count, RunRecord, Totals}
 
 /** Feeds an aggregator with the listener's events. Each call only adds a few numbers. */
 final class LiveRun {
@@ -14,7 +15,13 @@ final class LiveRun {
   /** What happened before the listener was there, or before its context was. */
   def catchUp(sc: SparkContext): Unit = {
     aggregator.describe(_ =>
-      Application(sc.applicationId, sc.appName, sc.applicationAttemptId, sc.version, sc.startTime)
+      ApplicationFields(
+        sc.applicationId,
+        sc.appName,
+        sc.applicationAttemptId,
+        sc.version,
+        sc.startTime
+      )
     )
     aggregator.configure(sc.getConf.getAll.toSeq)
     for (each <- Internals.executors(sc) if each.totalCores > 0)

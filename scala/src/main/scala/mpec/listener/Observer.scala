@@ -2,10 +2,10 @@ package mpec.listener
 
 import org.apache.spark.scheduler.{SparkListenerJobEnd, SparkListenerJobStart, StageInfo}
 
-import mpec.Session
-import mpec.home.Run
+import mpec.home.MultiplyRecord
 import mpec.observe.LiveCluster
-import mpec.rules.{Rules, RunFacts}
+import mpec.rulebook.run.RunFacts
+import mpec.session.Session
 import mpec.ui.Tab
 import mpec.util.Log
 
@@ -13,22 +13,22 @@ import mpec.util.Log
 final class Observer(session: Session, worker: Worker, live: LiveRun) {
   private val SaveDelayMs = 5000L
 
-  private val narrator = new Narrator(session.board)
+  private val log = new AdviceLog(session.board)
   private val recorder = new Recorder(session, () => live.record(session.sc))
   private val stopwatch = new Stopwatch(session, record)
   private var savePending = false
 
-  val recogniser = new Recogniser(session, narrator)
-  val otherNames = new OtherNames(session, narrator)
+  val recogniser = new Recogniser(session, log)
+  val indirect = new IndirectMultiplies(session, log)
 
   def open(): Unit = {
     live.catchUp(session.sc)
-    Log.guarded("add its tab to the Spark UI")(Tab.attach(session))
+    Log.guarded("add its tab to the Spark UI")(Tab.attach(session.sc, session.board))
     recorder.open()
   }
 
   def checkCluster(): Unit =
-    if (LiveCluster.hasExecutors(session.sc)) narrator.findings(session.clusterFindings)
+    if (LiveCluster.hasExecutors(session.sc)) log.findings(session.planning.clusterFindings)
 
   def checkRun(): Unit = {
     val run = live.record(session.sc)
@@ -37,7 +37,7 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
         "Spark has dropped listener events, so advice may be missing and this run will not be " +
           "tuned from; raise spark.scheduler.listenerbus.eventqueue.shared.capacity"
       )
-    narrator.findings(Rules.checkRun(RunFacts(run), session.settings.disabledRules))
+    log.findings(session.environment.rules.onRun(RunFacts(run)))
   }
 
   def jobStarted(job: SparkListenerJobStart): Unit = {
@@ -54,17 +54,17 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
 
   def close(): Unit = {
     recorder.close()
-    session.saveLessons()
+    session.learning.save()
     checkRun()
-    narrator.summarise()
+    log.summarise()
     session.environment.probeAgain()
   }
 
   /** A run is saved at once, and those that follow it closely are saved together. */
-  private def record(run: Run): Unit = {
-    val advisor = session.advisor(mayRunProbe = false)
-    narrator.measured(run, advisor)
-    session.learn(run, advisor)
+  private def record(run: MultiplyRecord): Unit = {
+    val advisor = session.planning.advisor(mayRunProbe = false)
+    log.measured(run, advisor)
+    session.learning.learn(run, advisor)
     recorder.append(run)
     if (!savePending) {
       savePending = true

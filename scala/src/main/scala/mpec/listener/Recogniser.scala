@@ -3,13 +3,14 @@ package mpec.listener
 import org.apache.spark.JobExecutionStatus
 import org.apache.spark.scheduler.{JobSucceeded, SparkListenerJobEnd, SparkListenerJobStart}
 
+import mpec.blocks.CacheSnapshot
 import mpec.cost.{Axis, MllibCost, Operand, Problem}
-import mpec.observe.Residence
+import mpec.multiply.PendingProduct
+import mpec.session.Session
 import mpec.util.Recent
-import mpec.{Mode, Session}
 
 /** Follows plain `BlockMatrix.multiply` calls, and advises on each before its heavy stages. */
-final class Recogniser(session: Session, narrator: Narrator) {
+final class Recogniser(session: Session, log: AdviceLog) {
   import Recogniser._
 
   private val indexing = new Recent[Int, Indexing](Capacity)
@@ -57,16 +58,24 @@ final class Recogniser(session: Session, narrator: Narrator) {
   private def expect(stages: MllibStages, left: Indexed, right: Indexed): Option[String] = {
     val (problem, advisor) = describe(left, right)
     val plan = advisor.forecast(problem, advisor.pricer.plain(problem, stages.splits))
-    narrator.advise(problem, plan, advisor)
+    log.advise(problem, plan, advisor)
     val inputIds = Set(stages.leftId, stages.rightId)
     val eager = left.seconds + right.seconds
-    session.expect(
-      Expectation(problem, plan, advisor.cluster, stages.productId, inputIds, eager, tuned = false)
+    session.pending.add(
+      PendingProduct(
+        problem,
+        plan,
+        advisor.cluster,
+        stages.productId,
+        inputIds,
+        eager,
+        tuned = false
+      )
     )
 
     def mayFit =
       advisor.pricer.plain(join(left.seen.atLeast, right.seen.atLeast), stages.splits).fits
-    if (session.settings.mode != Mode.Strict || plan.fits || mayFit) None
+    if (!session.settings.isStrict || plan.fits || mayFit) None
     else Some(s"because spark.mpec.mode is strict:\n${advisor.multiply(problem, stages.splits)}")
   }
 
@@ -80,19 +89,19 @@ final class Recogniser(session: Session, narrator: Narrator) {
       val plan = advisor.pricer.plain(problem, 1)
       // The driver stalls before the action, whatever the splits.
       if (index.hasOneSplit || MllibCost.stallsDriver(problem))
-        narrator.advise(problem, plan, advisor)
+        log.advise(problem, plan, advisor)
     }
   }
 
   private def describe(left: Indexed, right: Indexed) = {
-    val own = Seq(left, right).map(side => side.seen.originId -> side.seen.residence).toMap
-    val others = Residence.otherBytes(session.sc, own.values.toSeq)
+    val own = Seq(left, right).map(side => side.seen.originId -> side.seen.snapshot).toMap
+    val others = CacheSnapshot.otherBytes(session.sc, own.values.toSeq)
     val guessed = Seq(left, right).filterNot(_.seen.sizeIsEvident).map(_.seen.operand).map { side =>
       s"The $side input is ${if (side.sparse) s"sparse, with density ${side.density}" else "dense"}."
     }
     (
       join(left.seen.operand, right.seen.operand),
-      session.advisor(mayRunProbe = false, others).assuming(guessed.distinct)
+      session.planning.advisor(mayRunProbe = false, others).assuming(guessed.distinct)
     )
   }
 }

@@ -1,32 +1,24 @@
 package mpec.listener
 
-import mpec.home.{History, Run}
+import mpec.conf.MpecConf
+import mpec.home.{History, Launches, MultiplyRecord}
 import mpec.run.RunRecord
-import mpec.util.{Json, Log}
-import mpec.{Session, Settings}
+import mpec.session.Session
+import mpec.util.Log
 
 /** Keeps this application's file in the history up to date. */
 final class Recorder(session: Session, record: () => RunRecord) {
   private val MostMultiplies = 1000
 
-  private var multiplies = Vector.empty[Run]
+  private var multiplies = Vector.empty[MultiplyRecord]
 
-  def append(run: Run): Unit = multiplies = (multiplies :+ run).takeRight(MostMultiplies)
+  def append(run: MultiplyRecord): Unit = multiplies = (multiplies :+ run).takeRight(MostMultiplies)
 
   /** A file that never gets its end shows that the run died. */
   def open(): Unit = {
     save()
-    // `mpec submit` knows a script before it knows what the script calls itself.
-    for (
-      launch <- session.sc.getConf.getOption(Settings.LaunchKey) if launch.matches("\\w{1,64}")
-    ) {
-      val alias = Json.obj(
-        "format" -> "mpec-launch",
-        "version" -> 1,
-        "application" -> History.keyOf(record())
-      )
-      session.home.write(s"launches/$launch.json", Json.render(alias))
-    }
+    for (script <- session.settings(MpecConf.Launch))
+      new Launches(session.home).record(script, History.keyOf(record()))
   }
 
   def save(): Unit = {

@@ -1,6 +1,6 @@
 package mpec.model
 
-import mpec.cost.{Choice, OperatorCost, Problem, Term}
+import mpec.cost.{Choice, Problem, Term}
 
 /** The numbers that models learn from and predict with. A prefix says which family one is of. */
 object Features {
@@ -21,6 +21,7 @@ object Features {
   def of(
       problem: Problem,
       choice: Choice,
+      operatorNames: Seq[String],
       terms: Array[Double],
       workers: Int,
       hardware: Map[String, Double]
@@ -36,7 +37,7 @@ object Features {
     val layout = Seq("block_m", "block_k", "block_n", "partitions", "splits")
       .zip((choice.block.toSeq :+ choice.partitions :+ choice.splits).map(_.toDouble))
     val operators =
-      OperatorCost.all.map(cost => cost.name -> (if (cost.name == choice.operator) 1.0 else 0.0))
+      operatorNames.map(name => name -> (if (name == choice.operator) 1.0 else 0.0))
     def family(prefix: String, members: Seq[(String, Double)], scale: Double => Double = identity) =
       members.map { case (name, value) => s"$prefix:$name" -> scale(value) }
 

@@ -7,9 +7,18 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
 import mpec.MpecException
+import mpec.blocks.{
+  Ancestry,
+  BlockMatrices,
+  BlockPartitioner,
+  BlockShuffle,
+  Describer,
+  Piece,
+  Reblock,
+  Surveys
+}
 import mpec.cost.{Axis, Operand}
 import mpec.kernel.{Block, Centring, ColumnTotals, Entries, Output}
-import mpec.observe.{Ancestry, Describer, Surveys}
 import mpec.util.Indices
 
 /** The sample covariance of a matrix's columns.
@@ -49,7 +58,7 @@ object Covariance {
     if (lacksBlocks) Ancestry.markSettled(centred)
     else described.survey.foreach(Surveys.declare(centred, _))
 
-    val product = gram(MllibOperator.matrix(centred, shape))
+    val product = gram(BlockMatrices.of(centred, shape))
     val result = Operand(cols, cols, product.blocks.getNumPartitions)
     val whole =
       if (described.isFull) product.blocks
@@ -58,7 +67,7 @@ object Covariance {
       _.map(Centring.covariance(_, means, height, cols)),
       preservesPartitioning = true
     )
-    MllibOperator.matrix(corrected, result)
+    BlockMatrices.of(corrected, result)
   }
 
   /** Summed in a shuffle, so that the driver gets each column once. */

@@ -4,11 +4,19 @@ import org.apache.spark.Partitioner
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
-import mpec.Session
+import mpec.blocks.{
+  Ancestry,
+  BlockMatrices,
+  BlockShuffle,
+  Described,
+  Layouts,
+  PlacedBlocks,
+  Reblock,
+  Symmetry
+}
 import mpec.cost.{Cache, Cluster, MllibCost, Operand, Problem}
 import mpec.kernel.{Block, Output}
-import mpec.listener.Expectation
-import mpec.observe.{Ancestry, Described, Layouts}
+import mpec.operators.{InputSide, OperatorInput, Operators}
 import mpec.plan.{Plan, Reblocking}
 
 /** A plan for live inputs: re-block them, run the operator, re-block the product. */
@@ -24,17 +32,18 @@ private final case class Execution(
   private val sparseBelow = if (problem.denseOutput) 0.0 else Operand.SmallerSparseBelow
 
   /** @param keptIn where to leave the product, in shuffle files that every later read reuses */
-  def build(session: Session, startedNanos: Long, keptIn: Option[Partitioner]): BlockMatrix = {
-    val second = input(right, reblocking.right)
+  def build(planning: Planning, startedNanos: Long, keptIn: Option[Partitioner]): BlockMatrix = {
+    val second = side(right, reblocking.right)
     val first =
-      if (!prepared.symmetric) input(left, reblocking.left)
+      if (!prepared.symmetric) side(left, reblocking.left)
       else {
-        val mirrored = MllibOperator.matrix(second.blocks, prepared.right).transpose
-        Input(mirrored.blocks, second.survey.map(_.transpose))
+        val mirrored = BlockMatrices.of(second.blocks, prepared.right).transpose
+        InputSide(mirrored.blocks, second.survey.map(_.transpose))
       }
     val output = Output(prepared.m, prepared.n, sparseBelow, prepared.symmetric)
-    val job = Job(first, second, prepared, plan.choice, cluster, output, keptIn.isDefined)
-    val made = Operator.byName(plan.operator).run(job)
+    val input =
+      OperatorInput(first, second, prepared, plan.choice, cluster, output, keptIn.isDefined)
+    val made = Operators.byName(plan.operator).run(input)
     val product = if (prepared.symmetric) Symmetry.complete(made, problem.denseOutput) else made
     val finished =
       reblocking.result.fold(product)(Reblock(product, prepared.result, _, sparseBelow))
@@ -44,15 +53,15 @@ private final case class Execution(
 
     val inputIds = Set(left.blocks.id, right.blocks.id)
     val eagerSeconds = (System.nanoTime() - startedNanos) / 1e9
-    session.expect(
-      Expectation(problem, plan, cluster, blocks.id, inputIds, eagerSeconds, tuned = true)
+    planning.expect(
+      PendingProduct(problem, plan, cluster, blocks.id, inputIds, eagerSeconds, tuned = true)
     )
-    MllibOperator.matrix(blocks, problem.result)
+    BlockMatrices.of(blocks, problem.result)
   }
 
-  private def input(side: Described, target: Option[Operand]): Input =
-    target.fold(Input(side.blocks, side.survey)) { moved =>
-      Input(Reblock.input(side.blocks, side.operand, moved), None)
+  private def side(matrix: Described, target: Option[Operand]): InputSide =
+    target.fold(InputSide(matrix.blocks, matrix.survey)) { moved =>
+      InputSide(Reblock.input(matrix.blocks, matrix.operand, moved), None)
     }
 
   private def keep(blocks: RDD[Block], placement: Partitioner): RDD[Block] =

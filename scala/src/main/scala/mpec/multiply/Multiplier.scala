@@ -6,18 +6,18 @@ import org.apache.spark.SparkException
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.mllib.mpecshim.MllibGrid
 
+import mpec.blocks.{Ancestry, BlockMatrices, Described, Describer, Pinned, Reblock}
 import mpec.cost.{Problem, ReblockCost, Request}
-import mpec.observe.{Ancestry, Described, Describer}
 import mpec.plan.{Advisor, ChainOrder, Plan}
 import mpec.util.Log
-import mpec.{Mode, MpecException, Session, WillNotFitException}
+import mpec.{MpecException, WillNotFitException}
 
 /** Plans a multiply and builds its product.
   *
   * @param likeMllib whether the product must be as MLlib's is: dense, in its partitions, and kept
   *   in shuffle files
   */
-final class Multiplier(session: Session, likeMllib: Boolean = false) {
+final class Multiplier(planning: Planning, likeMllib: Boolean = false) {
 
   /** Below this, timing the executors' BLAS would cost more than a better plan could save. */
   private val FlopsWorthAProbe = 2e10
@@ -37,7 +37,7 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
       case ChainOrder.Factor(index) => factors(index)
       case ChainOrder.Product(left, right) => multiply(build(left), build(right), None)
     }
-    build(ChainOrder.cheapest(new Describer(session.sc).all(factors, exact = true).map(_.operand)))
+    build(ChainOrder.cheapest(new Describer(planning.sc).all(factors, exact = true).map(_.operand)))
   }
 
   private def product(
@@ -65,7 +65,7 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
           None
       }
     execution.fold(left.multiply(right)) {
-      _.build(session, started, if (likeMllib) Some(MllibGrid.ofProduct(left, right)) else None)
+      _.build(planning, started, if (likeMllib) Some(MllibGrid.ofProduct(left, right)) else None)
     }
   }
 
@@ -75,7 +75,7 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
       request: Option[Request],
       isGram: Boolean
   ): Execution = {
-    val describer = new Describer(session.sc)
+    val describer = new Describer(planning.sc)
     val (left, right) = describer.both(a, b, exact = true)
     if (needsShuffle(left) || needsShuffle(right)) {
       val second = tidied(b)
@@ -84,13 +84,13 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
       val symmetric = isGram || left.mirrors(right)
       val problem = Problem(left.operand, right.operand, symmetric, denseOutput = likeMllib)
       val mayRunProbe = !likeMllib || problem.denseFlops > FlopsWorthAProbe
-      val advisor = session.advisor(mayRunProbe, describer.otherCachedBytes(a.blocks, b.blocks))
+      val advisor = planning.advisor(mayRunProbe, describer.otherCachedBytes(a.blocks, b.blocks))
       // Other blocks would store other zeros, and so spread a NaN otherwise than MLlib does.
       val keepsBlocks =
         likeMllib && problem.innerBlocksMatch && !(left.isUniform && right.isUniform)
       val plan = request.map(advisor.planner.forced(problem, _)).getOrElse {
         val asBlocked = if (keepsBlocks) advisor.planner.asBlocked(problem).find(_.fits) else None
-        asBlocked.getOrElse(session.tunedPlan(problem, advisor))
+        asBlocked.getOrElse(planning.tunedPlan(problem, advisor))
       }
       if (!plan.fits) refuseOrWarn(problem, plan, advisor)
       Execution(left, right, problem, advisor.forecast(problem, plan), advisor.cluster)
@@ -99,7 +99,7 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
 
   private def refuseOrWarn(problem: Problem, plan: Plan, advisor: Advisor): Unit = {
     val text = s"$problem may not fit, even with ${plan.operator} on ${plan.layoutText}"
-    if (session.settings.mode == Mode.Strict)
+    if (planning.isStrict)
       throw new WillNotFitException(s"$text\n${advisor.multiply(problem)}")
     Log.notice(text)
   }
@@ -110,12 +110,12 @@ final class Multiplier(session: Session, likeMllib: Boolean = false) {
 
   /** The matrix with a short lineage, and blocks that share an index summed, as MLlib sums them. */
   private def tidied(matrix: BlockMatrix): BlockMatrix = {
-    val described = new Describer(session.sc).all(Seq(matrix), exact = true).head
+    val described = new Describer(planning.sc).all(Seq(matrix), exact = true).head
     val from = described.operand
-    def partitions = ReblockCost.partitions(from, session.advisor(mayRunProbe = false).cluster)
+    def partitions = ReblockCost.partitions(from, planning.cluster)
     if (!needsShuffle(described)) matrix
     else
-      MllibOperator.matrix(
+      BlockMatrices.of(
         Reblock.input(matrix.blocks, from, from.copy(partitions = partitions)),
         from
       )

@@ -3,6 +3,7 @@ package mpec.observe
 import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.Internals
 
+import mpec.conf.Tunable
 import mpec.cost.{Blas, Cluster}
 import mpec.rules.Metrics
 
@@ -20,8 +21,8 @@ object LiveCluster {
       case LocalThreads(threads) => (Some(1), Some(threads.toInt))
       case _ if sc.isLocal => (Some(1), Some(Runtime.getRuntime.availableProcessors))
       case LocalCluster(workers, cores) =>
-        (Some(workers.toInt), number("spark.executor.cores").orElse(Some(cores.toInt)))
-      case _ => (number("spark.executor.instances"), number("spark.executor.cores"))
+        (Some(workers.toInt), number(Tunable.Cores).orElse(Some(cores.toInt)))
+      case _ => (number(Tunable.Instances), number(Tunable.Cores))
     }
     val cores = joined.reduceOption(_ min _).orElse(statedCores).getOrElse(1)
     val driverHeap = Runtime.getRuntime.maxMemory.toDouble

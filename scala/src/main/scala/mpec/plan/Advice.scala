@@ -1,8 +1,9 @@
 package mpec.plan
 
 import mpec.cost.Problem
+import mpec.messages.AdviceFields
 import mpec.rules.{Finding, Severity}
-import mpec.util.{Json, Units}
+import mpec.util.Units
 
 /** The three plans for one product.
   *
@@ -55,14 +56,16 @@ final case class Advice(
       .mkString("\n")
   }
 
-  def toJson: java.util.Map[String, Any] = Json.obj(
-    "shape" -> shape,
-    "current" -> plans.map(_.current.toJson),
-    "recommended" -> plans.map(_.recommended.toJson),
-    "tuned" -> plans.map(_.tuned.toJson),
-    "conf" -> Json.obj(conf.toSeq.sorted: _*),
-    "findings" -> findings.map(_.toJson),
-    "basis" -> basis,
-    "assumptions" -> assumptions
+  def toJson: java.util.Map[String, Any] = toMessage.toJson
+
+  private[mpec] def toMessage = AdviceFields(
+    shape = shape,
+    current = plans.map(_.current.toMessage),
+    recommended = plans.map(_.recommended.toMessage),
+    tuned = plans.map(_.tuned.toMessage),
+    conf = conf.toSeq.sorted,
+    findings = findings.map(_.toMessage),
+    basis = basis,
+    assumptions = assumptions
   )
 }

@@ -1,20 +1,21 @@
 package mpec.plan
 
-import mpec.cost.{Blas, Cluster, Problem}
+import mpec.cost.{Blas, Cluster, OperatorCost, Problem}
 import mpec.model.{Corrections, TimeModel}
-import mpec.rules.{Finding, MultiplyFacts, ResultTooLarge, Rules, Workload}
+import mpec.rules.{Finding, Workload}
 import mpec.util.Units
 
 /** Plans and rules together: from a description of the work to advice. */
 final case class Advisor(
     cluster: Cluster,
     model: TimeModel,
-    disabledRules: Set[String] = Set.empty,
+    operators: Seq[OperatorCost],
+    rules: Rulebook,
     assumptions: Seq[String] = Nil,
     defaultParallelism: Option[Int] = None,
     corrections: Corrections = Corrections()
 ) {
-  val pricer: Pricer = Pricer(cluster, model)
+  val pricer: Pricer = Pricer(cluster, model, operators)
   val planner: Planner = new Planner(pricer)
   val forecast: Forecaster = Forecaster(pricer, corrections, model.hardware)
 
@@ -25,9 +26,7 @@ final case class Advisor(
     val (current, best) = (forecast(problem, plain), planner.recommended(problem, plain))
     val recommended = if (best eq plain) current else forecast(problem, best)
     val plans = Plans(problem, current, recommended, forecast(problem, planner.tuned(problem)))
-    // What is wrong with MLlib's whole product is nothing to one who will not compute it.
-    val rules = if (problem.kept.isDefined) Seq(ResultTooLarge) else Rules.multiply
-    val findings = Rules.check(rules, MultiplyFacts(plans, this), disabledRules)
+    val findings = rules.onMultiply(plans, this)
     val passing = problem.kept.filter(_.topK.isEmpty).map(_ => "Few scores pass the threshold.")
     Advice(
       problem.toString,
@@ -39,24 +38,24 @@ final case class Advisor(
   }
 
   def clusterFindings: Seq[Finding] =
-    Rules.check(Rules.cluster, Rules.ClusterFacts(cluster, defaultParallelism), disabledRules)
+    rules.onCluster(cluster, defaultParallelism)
 
   /** Advice on running a DataFrame, and on its Gram product where it holds a matrix. */
   def dataFrame(workload: Workload, gram: Option[Problem]): Advice = {
-    val own = Rules.check(Rules.workload, workload, disabledRules)
+    val own = rules.onDataFrame(workload)
     val product = gram.map(multiply(_))
     val subject = (workload.toString +: gram.map(problem => s"Gram product $problem").toSeq)
     Advice(
       subject.mkString("\n"),
       product.flatMap(_.explanation),
-      Rules.ranked(own ++ product.toSeq.flatMap(_.findings)),
+      Finding.ranked(own ++ product.toSeq.flatMap(_.findings)),
       model.basis,
       product.fold(assumptions)(_.assumptions)
     )
   }
 
   def withClusterFindings(advice: Advice): Advice =
-    advice.copy(findings = Rules.ranked(advice.findings ++ clusterFindings))
+    advice.copy(findings = Finding.ranked(advice.findings ++ clusterFindings))
 
   private def timeAssumptions(plan: Plan): Seq[String] =
     plan.extrapolation.map(reach => s"The model extrapolates: $reach.").toSeq ++

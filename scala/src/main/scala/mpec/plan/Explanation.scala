@@ -1,7 +1,7 @@
 package mpec.plan
 
 import mpec.cost.Term
-import mpec.util.Json
+import mpec.messages.{ConsideredPlan, ExplanationFields}
 
 /** The figures behind the pictures of one product's advice. */
 final class Explanation(val plans: Plans, val advisor: Advisor) {
@@ -40,16 +40,13 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
     Term.Kinds.map(kind => kind -> parts.filter(_._1 == kind).map(_._2).sum * scale)
   }
 
-  def toJson: java.util.Map[String, Any] = Json.obj(
-    "plans" -> considered.map { case (role, plan) =>
-      Json.obj(
-        "role" -> role,
-        "plan" -> plan.toJson,
-        "block_size" -> sizeOf(plan),
-        "breakdown" -> Json.obj(breakdown(plan): _*)
-      )
+  def toJson: java.util.Map[String, Any] = toMessage.toJson
+
+  private[mpec] def toMessage = ExplanationFields(
+    plans = considered.map { case (role, plan) =>
+      ConsideredPlan(role, plan.toMessage, sizeOf(plan), breakdown(plan))
     },
-    "by_block_size" -> byBlockSize.map(point => Seq(point._1, point._2)),
-    "heap_bytes" -> advisor.cluster.heapBytes
+    byBlockSize = byBlockSize.map(point => Seq(point._1, point._2)),
+    heapBytes = advisor.cluster.heapBytes
   )
 }

@@ -12,7 +12,14 @@ final case class Forecaster(
   import pricer.model
 
   def features(problem: Problem, plan: Plan): Map[String, Double] =
-    Features.of(problem, plan.choice, plan.terms, pricer.cluster.executors, hardware)
+    Features.of(
+      problem,
+      plan.choice,
+      pricer.operatorNames,
+      plan.terms,
+      pricer.cluster.executors,
+      hardware
+    )
 
   def apply(problem: Problem, plan: Plan): Plan = {
     lazy val described = features(problem, plan)

@@ -1,8 +1,9 @@
 package mpec.plan
 
 import mpec.cost.{Choice, Demand, MllibCost, Request}
+import mpec.messages.PlanFields
 import mpec.model.Extrapolation
-import mpec.util.{Json, Units}
+import mpec.util.Units
 
 /** A choice, with what it is predicted to cost.
   *
@@ -44,18 +45,20 @@ final case class Plan(
     if (fits) s"about ${Units.seconds(seconds)}, $memory" else s"does not fit ($memory)"
   }
 
-  def toJson: java.util.Map[String, Any] = Json.obj(
-    "operator" -> operator,
-    "block" -> choice.block.toSeq,
-    "splits" -> choice.splits,
-    "partitions" -> choice.partitions,
-    "tasks" -> whole(demand.tasks),
-    "seconds" -> seconds,
-    "seconds_range" -> Seq(secondsRange._1, secondsRange._2),
-    "peak_bytes" -> whole(peakBytes),
-    "driver_peak_bytes" -> whole(driverPeakBytes),
-    "shuffle_bytes" -> whole(demand.shuffleBytes),
-    "fits" -> fits
+  def toJson: java.util.Map[String, Any] = toMessage.toJson
+
+  private[mpec] def toMessage = PlanFields(
+    operator = operator,
+    block = choice.block.toSeq,
+    splits = choice.splits,
+    partitions = choice.partitions,
+    tasks = whole(demand.tasks),
+    seconds = seconds,
+    secondsRange = Seq(secondsRange._1, secondsRange._2),
+    peakBytes = whole(peakBytes),
+    driverPeakBytes = whole(driverPeakBytes),
+    shuffleBytes = whole(demand.shuffleBytes),
+    fits = fits
   )
 
   // The largest shapes overflow a Long.

@@ -4,7 +4,7 @@ import scala.annotation.tailrec
 import scala.collection.mutable
 
 import mpec.MpecException
-import mpec.cost._
+import mpec.cost.{Axis, BlockSize, Cache, Choice, MllibCost, OperatorCost, Problem, Request}
 
 /** Searches operators, block sizes, splits and partitions for the fastest plan that fits. */
 final class Planner(pricer: Pricer) {
@@ -30,7 +30,8 @@ final class Planner(pricer: Pricer) {
     val isGoodEnough = problem.kept.isDefined || problem.innerBlocksMatch &&
       asBlocked.headOption.exists(score(_) < WorthAChange * pricer.leastWithReblocking(problem))
     // Other blocks are tried for the likeliest operators, and for the one that always has a plan.
-    val likeliest = (asBlocked.take(Likeliest).map(_.operator) :+ GridCost.name).distinct
+    val reliable = pricer.operators.filter(_.alwaysHasPlan).map(_.name)
+    val likeliest = (asBlocked.take(Likeliest).map(_.operator) ++ reliable).distinct
     val reblocked =
       if (isGoodEnough) Nil else likeliest.flatMap(name => bestFor(problem, Request(name)))
     (asBlocked ++ reblocked).minBy(score)
@@ -71,12 +72,12 @@ final class Planner(pricer: Pricer) {
   def considered(problem: Problem): Seq[Plan] =
     automatic.flatMap(choicesAt(problem, problem.block, _)).map(pricer.executed(problem, _))
 
-  private def automatic = OperatorCost.all.filter(_.suits(cluster)).map(cost => Request(cost.name))
+  private def automatic = pricer.operators.filter(_.suits(cluster)).map(cost => Request(cost.name))
 
   private def choicesAt(problem: Problem, block: BlockSize, request: Request): Seq[Choice] = {
     val anyChoice = Choice(request.operator, block, 1, OperatorCost.MostTasks)
     val prepared = Reblocking(Cache.settle(problem, cluster), anyChoice, cluster).prepared
-    Pricer.operator(request.operator).choices(prepared, cluster, request)
+    pricer.operator(request.operator).choices(prepared, cluster, request)
   }
 
   private def bestFor(problem: Problem, request: Request): Option[Plan] = {

@@ -5,7 +5,12 @@ import mpec.cost._
 import mpec.model.TimeModel
 
 /** Prices choices on one cluster with one model. */
-final case class Pricer(cluster: Cluster, model: TimeModel) {
+final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[OperatorCost]) {
+  def operatorNames: Seq[String] = operators.map(_.name)
+
+  def operator(name: String): OperatorCost = operators.find(_.name == name).getOrElse {
+    throw new MpecException(s"'$name' is no operator; they are ${operatorNames.mkString(", ")}")
+  }
 
   /** What `left.multiply(right, splits)` would do. */
   def plain(problem: Problem, splits: Int): Plan =
@@ -28,7 +33,7 @@ final case class Pricer(cluster: Cluster, model: TimeModel) {
     val reblocking = Reblocking(settled, choice, cluster)
     val work = new Work(cluster)
     work.serial(Term.Plannings, 1)
-    val main = Pricer.operator(choice.operator).demand(reblocking.prepared, choice, work)
+    val main = operator(choice.operator).demand(reblocking.prepared, choice, work)
     val extras = reblocking.moves.map { case (from, to) => ReblockCost.demand(from, to, work) } ++
       Some(problem.result)
         .filter(_ => needsKeeping(problem, choice))
@@ -93,11 +98,6 @@ final case class Pricer(cluster: Cluster, model: TimeModel) {
 }
 
 object Pricer {
-  def operator(name: String): OperatorCost = OperatorCost.all.find(_.name == name).getOrElse {
-    val names = OperatorCost.all.map(_.name).mkString(", ")
-    throw new MpecException(s"'$name' is no operator; they are $names")
-  }
-
   def longestArray(problem: Problem): Double =
     problem.left.blockValues.max(problem.right.blockValues).max(problem.product(1).blockValues)
 }

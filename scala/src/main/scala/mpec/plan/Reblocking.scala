@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost._
+import mpec.cost.{Axis, Choice, Cluster, MllibCost, Operand, Problem, ReblockCost, Storage}
 
 /** The shuffles that put the inputs into a choice's blocks, and the product back into MLlib's.
   * Pricing and running both follow this one description.

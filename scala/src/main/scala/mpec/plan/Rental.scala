@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost.{Cache, Cluster, Problem, Term}
+import mpec.cost.{Cache, Cluster, OperatorCost, Problem, Term}
 import mpec.model.{Corrections, TimeModel}
 import mpec.util.Recent
 import mpec.util.Units.{GiB, MiB}
@@ -25,6 +25,7 @@ final case class Quote(machine: Machine, cluster: Cluster, plan: Plan, isCalibra
 final class Rental(
     base: TimeModel,
     calibrated: Map[String, TimeModel],
+    operators: Seq[OperatorCost],
     problemFor: Cluster => Problem,
     mllib: Boolean
 ) {
@@ -52,7 +53,7 @@ final class Rental(
   }
 
   private def fitting(cluster: Cluster, model: TimeModel): Option[Plan] = {
-    val (problem, pricer) = (problemFor(cluster), Pricer(cluster, model))
+    val (problem, pricer) = (problemFor(cluster), Pricer(cluster, model, operators))
     if (cluster.heapBytes < Cluster.LeastHeapBytes || !Cache.holdsData(problem, cluster)) None
     else
       Some(plan(pricer, problem))

@@ -2,6 +2,7 @@ package mpec.run
 
 import scala.collection.mutable
 
+import mpec.messages.ApplicationFields
 import mpec.util.Recent
 
 /** Turns events into a run record, in bounded memory. The listener, event logs and the REST API
@@ -10,7 +11,7 @@ import mpec.util.Recent
 final class Aggregator {
   import Aggregator._
 
-  private var application = Application("", "", None, "", 0)
+  private var application = ApplicationFields("", "", None, "", 0)
   private var conf = RunConf.of(Nil)
   private var (lastMs, ended) = (0L, false)
   private var (jobs, failedJobs, stageCount) = (0L, 0L, 0L)
@@ -21,7 +22,7 @@ final class Aggregator {
   private val executors = mutable.LinkedHashMap.empty[String, ExecutorRecord]
   private val notes = mutable.LinkedHashSet.empty[String]
 
-  def describe(change: Application => Application): Unit = synchronized {
+  def describe(change: ApplicationFields => ApplicationFields): Unit = synchronized {
     application = change(application)
   }
   def configure(settings: Iterable[(String, String)]): Unit = synchronized {
@@ -111,7 +112,8 @@ object Aggregator {
   private val Quantiles = 17
 
   private val MultiplyFrames =
-    Seq("BlockMatrix.multiply(", "BlockMatrix.simulateMultiply(", "mpec.multiply.", "mpec product")
+    Seq("BlockMatrix.multiply(", "BlockMatrix.simulateMultiply(", "mpec product") ++
+      Seq("multiply.", "operators.", "blocks.BlockShuffle", "blocks.Reblock").map("mpec." + _)
 
   /** Spark's executors exit with 52 when the heap runs out, and the kernel kills with 137. */
   private val MemoryReason =

@@ -9,7 +9,7 @@ import org.apache.hadoop.fs.{FileStatus, Path}
 import org.apache.spark.mpecshim.Internals
 
 import mpec.MpecException
-import mpec.home.Home
+import mpec.util.Locations
 
 /** One application's event log: a file, or several in order. */
 final case class EventLog(name: String, parts: Seq[() => InputStream], isCompacted: Boolean)
@@ -18,8 +18,8 @@ final case class EventLog(name: String, parts: Seq[() => InputStream], isCompact
 final class LogFiles(location: String, hadoopConf: => Configuration) {
   import LogFiles._
 
-  private val root = Home.path(location)
-  private val files = Home.fileSystem(root, hadoopConf)
+  private val root = Locations.path(location)
+  private val files = Locations.fileSystem(root, hadoopConf)
 
   def logs: Seq[EventLog] =
     try under(files.getFileStatus(root), MostDepth)

@@ -1,6 +1,6 @@
 package mpec.run
 
-import mpec.util.Json
+import mpec.messages.ReplayedTime
 
 /** The run's time at another number of executors, if its tasks took as long as they did. */
 final class Replay(run: RunRecord) {
@@ -30,23 +30,18 @@ final class Replay(run: RunRecord) {
     else run.seconds + workloads.map { case (tasks, was) => makespan(tasks, slots) - was }.sum / 1e3
 
   /** Estimates from a quarter of the executors to four times as many. */
-  def table: Seq[Estimate] = run.peakExecutors.headOption.toSeq.flatMap { one =>
+  def table: Seq[ReplayedTime] = run.peakExecutors.headOption.toSeq.flatMap { one =>
     val now = run.peakExecutors.size
     Seq(0.25, 0.5, 0.75, 1, 1.5, 2, 4).map(factor => math.ceil(now * factor).toInt).distinct.map {
       count =>
         val time = seconds(if (count == now) run.slots else count * run.slotsOf(one))
-        Estimate(count, time, time * count * one.cores / 3600)
+        ReplayedTime(count, time, time * count * one.cores / 3600)
     }
   }
 }
 
 object Replay {
   private val MostTasks = 4096
-
-  final case class Estimate(executors: Int, seconds: Double, coreHours: Double) {
-    def toJson: java.util.Map[String, Any] =
-      Json.obj("executors" -> executors, "seconds" -> seconds, "core_hours" -> coreHours)
-  }
 
   /** Tasks with the stage's quantiles and total. Very many are merged into fewer, longer ones. */
   private def tasksOf(stage: StageRecord, most: Int): Vector[Double] = {

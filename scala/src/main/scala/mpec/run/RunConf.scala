@@ -1,14 +1,16 @@
 package mpec.run
 
-import java.util.Locale
+import scala.util.Try
 
-import mpec.Settings
-import mpec.util.Units.{GiB, MiB}
+import org.apache.spark.network.util.{ByteUnit, JavaUtils}
+
+import mpec.conf.Tunable._
+import mpec.conf.{MpecConf, Tunable}
+import mpec.cost.Container
+import mpec.util.Units.GiB
 
 /** The settings that bear on a run's size. No other is ever kept, so no secret is. */
 final class RunConf private (val values: Map[String, String]) {
-  import RunConf._
-
   def master: String = values.getOrElse("spark.master", "")
   def isLocal: Boolean = master == "local" || master.startsWith("local[")
   def isStandalone: Boolean = master.startsWith("spark:") || master.startsWith("local-cluster")
@@ -17,17 +19,16 @@ final class RunConf private (val values: Map[String, String]) {
 
   def number(key: String): Option[Int] = values.get(key).filter(_.matches("\\d{1,9}")).map(_.toInt)
 
-  def bytes(key: String): Option[Double] =
-    values.get(key).map(_.toLowerCase(Locale.ROOT)).collect { case Size(amount, unit) =>
-      val bare = if (key.endsWith("offHeap.size")) 1.0 else MiB
-      amount.toDouble * Option(unit)
-        .fold(bare)(letter => math.pow(1024, "kmgt".indexOf(letter) + 1.0))
-    }
+  /** As Spark reads it: a bare number is mebibytes, but for off-heap memory. */
+  def bytes(key: String): Option[Double] = values.get(key).flatMap { text =>
+    val bare = if (key.endsWith("offHeap.size")) ByteUnit.BYTE else ByteUnit.MiB
+    Try(bare.toBytes(JavaUtils.byteStringAs(text, bare)).toDouble).toOption
+  }
 
   def taskCpus: Int = number("spark.task.cpus").getOrElse(1).max(1)
   def heapBytes: Double = bytes(if (isLocal) DriverMemory else ExecutorMemory).getOrElse(GiB)
-  def overheadBytes: Double = bytes(Overhead).getOrElse((0.1 * heapBytes).max(384 * MiB))
-  def shufflePartitions: Int = number(ShufflePartitions).getOrElse(200)
+  def overheadBytes: Double = bytes(Overhead).getOrElse(Container.overheadBytes(heapBytes))
+  def shufflePartitions: Int = number(ShufflePartitions).getOrElse(DefaultShufflePartitions)
 
   /** The settings that ask for `count` executors. A standalone master counts cores instead. */
   def forExecutors(count: Int, cores: Int): Map[String, String] =
@@ -38,31 +39,16 @@ final class RunConf private (val values: Map[String, String]) {
 }
 
 object RunConf {
-  val ExecutorMemory = "spark.executor.memory"
-  val Overhead = "spark.executor.memoryOverhead"
-  val Cores = "spark.executor.cores"
-  val Instances = "spark.executor.instances"
-  val MaxCores = "spark.cores.max"
-  val DriverMemory = "spark.driver.memory"
-  val Parallelism = "spark.default.parallelism"
-  val ShufflePartitions = "spark.sql.shuffle.partitions"
-
-  /** What decides the size and number of executors. These change together or not at all. */
-  val ExecutorKeys: Seq[String] = Seq(ExecutorMemory, Overhead, Cores, Instances, MaxCores)
-  val Tunable: Seq[String] = ExecutorKeys ++ Seq(DriverMemory, Parallelism, ShufflePartitions)
-
-  private val Kept = Tunable.toSet ++ Seq(
+  private val Kept = Tunable.All.toSet ++ Seq(
     "spark.master",
     "spark.task.cpus",
     "spark.dynamicAllocation.enabled",
     "spark.executor.pyspark.memory",
     "spark.memory.offHeap.size",
-    Settings.AppKey,
-    Settings.TunedKey,
-    Settings.NodesKey
+    MpecConf.App.key,
+    MpecConf.Tuned.key,
+    MpecConf.Nodes.key
   )
-
-  private val Size = """(\d{1,15})\s*(?:([kmgt])i?b?)?""".r
 
   def of(conf: Iterable[(String, String)]): RunConf = new RunConf(
     conf.collect {

@@ -1,5 +1,6 @@
 package mpec.run
 
+import mpec.messages.{ApplicationFields, ExecutorFields, RunSummary}
 import mpec.util.Json
 
 /** One attempt at a stage.
@@ -31,7 +32,7 @@ final case class StageRecord(
       "end_ms" -> endMs,
       "multiply" -> isMultiply
     ) ++
-      totals.fields.filter(_._2 != 0L) ++
+      totals.toMessage.fields.filter(_._2 != 0L) ++
       Seq(
         "task_ms" -> taskMs,
         "largest_task_bytes" -> largestTaskBytes,
@@ -50,23 +51,8 @@ final case class ExecutorRecord(
 ) {
   def isThereAt(ms: Long): Boolean = addedMs <= ms && removedMs.forall(_ > ms)
 
-  def toJson: java.util.Map[String, Any] = Json.obj(
-    "id" -> id,
-    "host" -> host,
-    "cores" -> cores,
-    "added_ms" -> addedMs,
-    "removed_ms" -> removedMs,
-    "lost_to_memory" -> lostToMemory
-  )
+  def toMessage: ExecutorFields = ExecutorFields(id, host, cores, addedMs, removedMs, lostToMemory)
 }
-
-final case class Application(
-    id: String,
-    name: String,
-    attempt: Option[String],
-    sparkVersion: String,
-    startMs: Long
-)
 
 /** What one run of an application did, from whichever source.
   *
@@ -77,7 +63,7 @@ final case class Application(
   * @param droppedEvents how many events the listener missed; with any, the totals are too low
   */
 final case class RunRecord(
-    application: Application,
+    application: ApplicationFields,
     conf: RunConf,
     lastMs: Long,
     ended: Boolean,
@@ -118,32 +104,29 @@ final case class RunRecord(
   /** The most that one stage read. Totals would count cached data once for each pass. */
   def dataBytes: Long = stages.map(_.totals(Count.InputBytes)).foldLeft(0L)(_ max _)
 
-  def summary: Json.Fields = Seq(
-    "id" -> application.id,
-    "name" -> application.name,
-    "attempt" -> application.attempt,
-    "spark_version" -> application.sparkVersion,
-    "start_ms" -> application.startMs,
-    "seconds" -> seconds,
-    "ended" -> ended,
-    "jobs" -> jobs,
-    "failed_jobs" -> failedJobs,
-    "stages" -> stageCount,
-    "peak_heap_bytes" -> peakHeapBytes,
-    "peak_managed_bytes" -> peakManagedBytes,
-    "settings" -> Json.obj(conf.values.toSeq.sorted: _*),
-    "executors" -> executors.map(_.toJson),
-    "dropped_events" -> droppedEvents,
-    "notes" -> notes
-  ) ++ totals.fields
+  def summary: RunSummary = RunSummary(
+    application,
+    totals.toMessage,
+    seconds = seconds,
+    ended = ended,
+    jobs = jobs,
+    failedJobs = failedJobs,
+    stages = stageCount,
+    peakHeapBytes = peakHeapBytes,
+    peakManagedBytes = peakManagedBytes,
+    settings = conf.values.toSeq.sorted,
+    executors = executors.map(_.toMessage),
+    droppedEvents = droppedEvents,
+    notes = notes
+  )
 
   def toJson: java.util.Map[String, Any] =
-    Json.obj(summary :+ ("stage_list" -> stages.map(_.toJson)): _*)
+    Json.obj(summary.fields :+ ("stage_list" -> stages.map(_.toJson)): _*)
 }
 
 object RunRecord {
   def parse(json: Json): RunRecord = {
-    val application = parseApplication(json)
+    val application = ApplicationFields.parse(json)
     RunRecord(
       application,
       RunConf.of(json("settings").fields.map(field => field._1 -> field._2.text)),
@@ -161,14 +144,6 @@ object RunRecord {
       json.get("dropped_events").fold(0L)(_.long)
     )
   }
-
-  def parseApplication(json: Json): Application = Application(
-    json("id").text,
-    json("name").text,
-    json.get("attempt").map(_.text),
-    json("spark_version").text,
-    json("start_ms").long
-  )
 
   private def parseStage(json: Json) = StageRecord(
     json("id").int,

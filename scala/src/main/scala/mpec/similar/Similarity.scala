@@ -4,12 +4,12 @@ import java.util.Locale
 
 import scala.collection.mutable
 
+import org.apache.spark.HashPartitioner
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.CatalystTypeConverters
 import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.types.{DataType, DoubleType, LongType}
 import org.apache.spark.sql.{DataFrame, Row}
-import org.apache.spark.HashPartitioner
 
 import mpec.MpecException
 import mpec.convert.{FrameOptions, FrameWriter, KeyedRow, RecordFormat}

@@ -2,30 +2,31 @@ package mpec.ui
 
 import scala.xml.Node
 
+import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.UiTab
 
-import mpec.Session
-import mpec.home.Run
-import mpec.rules.Rules
+import mpec.home.MultiplyRecord
+import mpec.rules.Finding
+import mpec.session.Board
 import mpec.util.Json
 import mpec.util.Units.{bytes, seconds}
 
 /** The page at `/mpec/` in the Spark UI. */
 object Tab {
 
-  def attach(session: Session): Unit =
+  def attach(sc: SparkContext, board: Board): Unit =
     UiTab.attach(
-      session.sc,
+      sc,
       "mpec",
-      () => Html.fragment(content(session.board.state)),
-      () => Json.render(session.board.state.toJson)
+      () => Html.fragment(content(board.state)),
+      () => Json.render(board.state.toJson)
     )
 
   private def content(state: Board.State): Seq[Node] = {
     val saved = s"${if (state.savedSeconds < 0) "-" else ""}${seconds(state.savedSeconds.abs)}"
     val findings =
       if (state.findings.isEmpty) Seq(<p>There are none.</p>)
-      else Rules.ranked(state.findings).map(Html.finding)
+      else Finding.ranked(state.findings).map(Html.finding)
     val kinds = state.explained.reverse.map(_.advice).flatMap { advice =>
       <h3>{advice.subject}</h3> +: advice.explanation.toSeq.flatMap(AdviceView.pictures)
     }
@@ -48,7 +49,7 @@ object Tab {
   }
 
   /** Links are relative, so they hold behind any proxy. */
-  private def cells(run: Run): Seq[Any] = Seq(
+  private def cells(run: MultiplyRecord): Seq[Any] = Seq(
     run.problem.toString,
     if (run.tuned) s"mpec's ${run.plan.operator}" else "plain MLlib",
     run.plan.layoutText,

@@ -9,6 +9,11 @@ final class Json(private val node: JsonNode) {
   def get(field: String): Option[Json] =
     Option(node.get(field)).filterNot(_.isNull).map(new Json(_))
 
+  /** The field, which is not `present` if it is missing. */
+  def maybe(field: String): Json = new Json(node.path(field))
+
+  def present: Option[Json] = if (node.isNull || node.isMissingNode) None else Some(this)
+
   def apply(field: String): Json =
     get(field).getOrElse(throw new MpecException(s"the field '$field' is missing"))
 
@@ -43,6 +48,8 @@ object Json {
   def parse(text: String): Json = new Json(mapper.readTree(text))
 
   def of(node: JsonNode): Json = new Json(node)
+
+  def document(value: Any): Json = parse(render(value))
 
   def obj(fields: (String, Any)*): java.util.Map[String, Any] = {
     val map = new java.util.LinkedHashMap[String, Any]()

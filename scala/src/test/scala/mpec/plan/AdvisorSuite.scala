@@ -5,8 +5,10 @@ import scala.util.Random
 import org.scalatest.funsuite.AnyFunSuite
 
 import mpec.Examples._
-import mpec.cost._
-import mpec.rules.{Finding, Rule, Rules}
+import mpec.cost.{Blas, BlockSize, Choice, Cluster, Operand, Problem, Storage}
+import mpec.rulebook.Rules
+import mpec.rulebook.cluster.ClusterFacts
+import mpec.rules.{Finding, Rule}
 import mpec.util.Units.{GiB, MiB}
 
 class AdvisorSuite extends AnyFunSuite {
@@ -55,8 +57,8 @@ class AdvisorSuite extends AnyFunSuite {
     val broken = new Rule[Any]("broken") {
       def check(facts: Any): Option[Finding] = throw new NoSuchMethodError("gone")
     }
-    val facts = Rules.ClusterFacts(cluster, None)
-    assert(Rules.check(broken +: Rules.cluster, facts, Set.empty).map(_.id) == Seq("slow-blas"))
+    val facts = ClusterFacts(cluster, None)
+    assert(rules.check(broken +: Rules.cluster, facts).map(_.id) == Seq("slow-blas"))
   }
 
   test("the tuned plan pays for re-blocking, and the recommended one does not") {

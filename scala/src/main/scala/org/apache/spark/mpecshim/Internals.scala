@@ -9,7 +9,7 @@ import org.apache.spark.io.CompressionCodec
 import org.apache.spark.rdd.{DeterministicLevel, RDD}
 import org.apache.spark.scheduler.SparkListenerInterface
 import org.apache.spark.serializer.Serializer
-import org.apache.spark.status.api.v1.ExecutorSummary
+import org.apache.spark.status.api.v1.{ExecutorSummary, StageData}
 import org.apache.spark.storage.RDDBlockId
 import org.apache.spark.{SparkConf, SparkContext, SparkEnv}
 
@@ -38,16 +38,8 @@ object Internals {
   def spilledBytes(sc: SparkContext): Long =
     sc.statusStore.stageList(java.util.Collections.emptyList()).map(_.diskBytesSpilled).sum
 
-  /** The totals of a stage's last attempt, under the REST API's names. */
-  def stageTotals(sc: SparkContext, stageId: Int): Seq[(String, Long)] = {
-    val stage = sc.statusStore.lastStageAttempt(stageId)
-    Seq(
-      "numCompleteTasks" -> stage.numCompleteTasks.toLong,
-      "executorRunTime" -> stage.executorRunTime,
-      "jvmGcTime" -> stage.jvmGcTime,
-      "shuffleWriteBytes" -> stage.shuffleWriteBytes
-    )
-  }
+  def lastAttempt(sc: SparkContext, stageId: Int): StageData =
+    sc.statusStore.lastStageAttempt(stageId)
 
   def localDirectory: java.io.File = SparkEnv.get.blockManager.diskBlockManager.localDirs.head
 
@@ -64,8 +56,8 @@ object Internals {
   def fetchRemote(rddId: Int, index: Int): Unit =
     SparkEnv.get.blockManager.getRemoteBytes(RDDBlockId(rddId, index)).foreach(_.dispose())
 
-  def listeners[T <: SparkListenerInterface: ClassTag](sc: SparkContext): Seq[T] =
-    sc.listenerBus.findListenersByClass[T]().toList
+  def hasListener[T <: SparkListenerInterface](sc: SparkContext, kind: Class[T]): Boolean =
+    sc.listenerBus.findListenersByClass[T]()(ClassTag(kind)).nonEmpty
 
   /** The events that Spark has dropped from the queue that added listeners share. */
   def droppedEvents(sc: SparkContext): Long =

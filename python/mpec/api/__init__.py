@@ -1,0 +1,1 @@
+"""What `import mpec` offers. The JVM does the work; these modules check and pass arguments."""

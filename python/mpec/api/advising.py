@@ -1,0 +1,105 @@
+"""Advice on a product or a DataFrame, before it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from mpec.api.advice import Advice, Finding
+from mpec.api.cluster import Cluster
+from mpec.api.connect import advise_remote
+from mpec.api.operands import encoding
+from mpec.api.operands.frame import Frame
+from mpec.api.shapes import advise_on_shapes, cluster_fields, is_shape, kept_fields, shape_arguments
+from mpec.errors import MpecError
+from mpec.inputs.quantities import positive_int
+from mpec.jvm import live
+from mpec.jvm.protocol.advice import AdviseFrame, AdviseProduct, ListFindings
+from mpec.jvm.protocol.operands import ClusterFields
+
+
+def advise(
+    a: Any,
+    b: Any = None,
+    *,
+    transpose_a: bool = False,
+    transpose_b: bool = False,
+    block: int | Sequence[int] | None = None,
+    partitions: int | None = None,
+    splits: int = 1,
+    density: float | Sequence[float] | None = None,
+    cluster: Cluster | None = None,
+    exact: bool = False,
+    top_k: int | None = None,
+    threshold: float | None = None,
+    **columns: Any,
+) -> Advice:
+    """Says how long `a * b` will take, whether it fits, and what to change.
+
+    Args:
+        a: a matrix or a shape. A DataFrame alone gets advice on running it and, where it holds a
+            matrix, on its Gram product.
+        b: a matrix or a shape.
+        block: for shapes, the block size: one number, or three for m, k and n.
+        partitions: for shapes, the partitions of the inputs.
+        splits: MLlib's `numMidDimSplits`.
+        density: for shapes, the share of non-zero cells: one number, or one for each side.
+        cluster: the cluster to advise for; by default, the running session's.
+        exact: read all of the data rather than estimate from a sample.
+        top_k, threshold: plan `similar`, not the whole product. As there, DataFrames are scored
+            row against row.
+        **columns: which columns of a DataFrame hold its matrix, as in `Frame`.
+    """
+    splits = positive_int(splits, "splits")
+    kept = kept_fields(top_k, threshold)
+    if kept and (encoding.is_dataframe(a) or isinstance(a, Frame)):
+        b = a if b is None else b
+        transpose_b = transpose_b or encoding.is_dataframe(b) or isinstance(b, Frame)
+    layout = {"block": block, "partitions": partitions, "density": density}
+    has_layout = any(value is not None for value in layout.values())
+    if b is not None and all(is_shape(side) or encoding.is_local(side) for side in (a, b)):
+        described = [
+            (side, 1.0) if is_shape(side) else encoding.describe_local(side) for side in (a, b)
+        ]
+        if density is None and not (is_shape(a) and is_shape(b)):
+            density = [found for _, found in described]
+        shapes = [shape for shape, _ in described]
+        product = shape_arguments(
+            shapes,
+            (transpose_a, transpose_b),
+            block=block,
+            partitions=partitions,
+            splits=splits,
+            density=density,
+            top_k=top_k,
+            threshold=threshold,
+        )
+        return advise_on_shapes(product, cluster)
+    if has_layout:
+        raise MpecError("block, partitions and density describe shapes; a matrix has its own")
+    if is_shape(a) or is_shape(b):
+        raise MpecError("give two shapes or two matrices")
+
+    stated = None if cluster is None else cluster_fields(cluster)
+    if b is None:
+        return _advise_on_frame(a, columns, bool(exact), stated)
+    operands = encoding.encode([a, b], [transpose_a, transpose_b], columns, folder=None)
+    request = AdviseProduct(operands, bool(exact), splits, kept, stated)
+    return Advice._from_reply(live.bridge().call(request))
+
+
+def _advise_on_frame(
+    df: Any, columns: Mapping[str, Any], exact: bool, cluster: ClusterFields | None
+) -> Advice:
+    if not (encoding.is_dataframe(df) or isinstance(df, Frame)):
+        raise MpecError(f"advise takes a DataFrame or two matrices, not one {type(df).__name__}")
+    if live.is_remote(df.df if isinstance(df, Frame) else df):
+        return advise_remote(df if isinstance(df, Frame) else Frame(df, **columns), exact, cluster)
+    (operand,) = encoding.encode([df], [False], columns, folder=None)
+    request = AdviseFrame(operand["matrix"]["frame"], exact, cluster)
+    return Advice._from_reply(live.bridge().call(request))
+
+
+def findings() -> list[Finding]:
+    """What the listener has found in this application so far."""
+    return [Finding(**found) for found in live.bridge().call(ListFindings(0))["findings"]]

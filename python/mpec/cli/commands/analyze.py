@@ -1,0 +1,53 @@
+"""Say what happened in a run, and what to change.
+
+example:
+  mpec analyze /var/log/spark/events/app-20260101-0007
+  mpec analyze https://history.example.org:18080 --app app-20260101-0007 --save
+"""
+
+import argparse
+import os
+
+from mpec.cli import options
+from mpec.errors import MpecError
+from mpec.inputs.quantities import parse_duration, positive_int
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("source", help="an event log, a folder of them, or a Spark UI's URL")
+    parser.add_argument("--app", metavar="ID", help="only this application")
+    parser.add_argument("--save", action="store_true", help="add the runs to the history")
+    parser.add_argument("--limit", type=int, default=20, help="applications from a server")
+    parser.add_argument("--token", help="a bearer token (default: $MPEC_TOKEN)")
+    parser.add_argument(
+        "--user", metavar="NAME[:PASSWORD]", help="default password: $MPEC_PASSWORD"
+    )
+    parser.add_argument("--ca-file", metavar="FILE", help="the certificates of a private CA")
+    parser.add_argument("--timeout", default="60s", help="for each request (default: 60s)")
+    options.add_html(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from mpec.cli import pages
+    from mpec.history.analysis import analyze
+    from mpec.history.rest import Access
+
+    name, colon, password = (arguments.user or "").partition(":")
+    token = (arguments.token or os.environ.get("MPEC_TOKEN", "")).strip()
+    if not (token.isascii() and token.isprintable()):
+        raise MpecError("the token has characters that no HTTP header may have")
+    access = Access(
+        token or None,
+        (name, password if colon else os.environ.get("MPEC_PASSWORD", "")) if name else None,
+        arguments.ca_file,
+        parse_duration(arguments.timeout, "--timeout"),
+    )
+    limit = positive_int(arguments.limit, "--limit")
+    found = analyze(
+        arguments.source, access, application=arguments.app, limit=limit, save=arguments.save
+    )
+    if arguments.app and not found.runs:
+        raise MpecError(f"there is no application {arguments.app!r} there")
+    options.report(arguments, found, pages.of_analysis(found))
+    return 0

@@ -1,0 +1,47 @@
+"""Measure a cluster, and fit its model into home.
+
+example:
+  mpec calibrate --master spark://host:7077 --budget 5m --conf spark.executor.memory=16g
+"""
+
+import argparse
+
+from mpec.cli import options
+from mpec.conf import tunable
+from mpec.errors import MpecError
+from mpec.inputs.quantities import parse_duration, parse_size
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--master", default="local[*]", metavar="URL", help="default: local[*]")
+    parser.add_argument("--budget", default="5m", help="the time to take (default: 5m)")
+    parser.add_argument("--conf", action="append", default=[], metavar="KEY=VALUE")
+    parser.add_argument("--driver-memory", help="default: 4g in local mode, else Spark's")
+    parser.add_argument("--instance-type", help="the workers' name in a catalogue of machines")
+    options.add_html(parser)
+    options.add_json(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from mpec.calibration.calibrate import Calibrator
+    from mpec.cli import pages
+    from mpec.text import terminal
+
+    budget = parse_duration(arguments.budget, "--budget")
+    is_local = arguments.master.partition("[")[0] == "local"
+    conf = {"spark.master": arguments.master, **({tunable.DRIVER_MEMORY: "4g"} if is_local else {})}
+    for setting in arguments.conf:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise MpecError(f"--conf takes KEY=VALUE, not {setting!r}")
+        conf[key.strip()] = value
+    if arguments.driver_memory is not None:
+        heap = parse_size(arguments.driver_memory, "--driver-memory")
+        conf[tunable.DRIVER_MEMORY] = f"{heap >> 20}m"
+    try:
+        found = Calibrator(conf, budget, arguments.instance_type).run()
+    except KeyboardInterrupt:
+        terminal.warn("interrupted; the same command resumes with the runs so far")
+        raise
+    options.report(arguments, found, pages.of_calibration(found))
+    return 0

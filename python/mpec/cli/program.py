@@ -1,0 +1,83 @@
+"""Parses the command line, runs one command, and turns errors into messages."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib.metadata
+import io
+import os
+import sys
+import warnings
+from collections.abc import Iterator, Sequence
+from typing import Any, NoReturn
+
+from mpec.cli import commands, options
+from mpec.errors import MpecError, MpecWarning
+
+COMMANDS = {name: importlib.import_module(f"{commands.__name__}.{name}") for name in commands.NAMES}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise MpecError(f"{message} (see {self.prog} --help)")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="mpec", description="Predicts and tunes matrix multiplication on Spark.")
+    parser.add_argument("--version", action="version", version=importlib.metadata.version("mpec"))
+    choices = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, module in COMMANDS.items():
+        summary, _, example = (module.__doc__ or "").partition("\n\n")
+        command = choices.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            epilog=example,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        module.add_arguments(command)
+    return parser
+
+
+@contextlib.contextmanager
+def _warnings_as_messages() -> Iterator[None]:
+    def show(message: Warning | str, category: type[Warning], *place: Any) -> None:
+        from mpec.text import terminal
+
+        if issubclass(category, MpecWarning):
+            terminal.warn(str(message))
+        else:
+            usual(message, category, *place)
+
+    with warnings.catch_warnings():
+        usual, warnings.showwarning = warnings.showwarning, show  # type: ignore[assignment]
+        warnings.simplefilter("default", MpecWarning)
+        yield
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
+        # A name from a user's file may have letters that this terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        # Everything after `submit` is spark-submit's, options included.
+        if words[:1] == ["submit"] and words[1:] not in ([], ["-h"], ["--help"]):
+            return int(COMMANDS["submit"].run(argparse.Namespace(arguments=words[1:])))
+        arguments = build_parser().parse_args(words)
+        if getattr(arguments, "html", None):
+            inputs = (getattr(arguments, name, None) for name in ("source", "runs", "catalog"))
+            options.check_output(arguments.html, *filter(None, inputs))
+        with _warnings_as_messages():
+            status: int = COMMANDS[arguments.command].run(arguments)
+        return status
+    except MpecError as error:
+        print(f"mpec: {error}", file=sys.stderr)
+        return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has what it wants.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except KeyboardInterrupt:
+        return 130

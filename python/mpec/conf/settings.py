@@ -1,0 +1,80 @@
+"""Every `spark.mpec.*` setting. docs/settings.md has the same table, and a test compares them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+# The jar's parsers: any text, true or false, a list of words, or one word out of these.
+Parser = Literal["text", "flag", "words"] | tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Setting:
+    """`unset` says what holds where there is no default. mpec itself sets an `is_internal` one."""
+
+    key: str
+    parser: Parser
+    description: str
+    default: str = ""
+    unset: str = "none"
+    is_internal: bool = False
+
+    def stated(self, conf: Mapping[str, object]) -> str | None:
+        text = str(conf.get(self.key) or "").strip()
+        return (text if self.parser == "text" else text.lower()) or None
+
+
+MODE = Setting(
+    "spark.mpec.mode",
+    ("off", "warn", "strict", "auto"),
+    "`off`; `warn` only advises; `strict` also stops a multiply that will not fit; `auto` tunes",
+    default="warn",
+)
+HOME = Setting(
+    "spark.mpec.home",
+    "text",
+    "the folder for mpec's own files: a path on the driver, or a Hadoop URI",
+    unset="`$MPEC_HOME`, else `~/.mpec`",
+)
+MODEL = Setting(
+    "spark.mpec.model",
+    "text",
+    "a model file, as a path or Hadoop URI",
+    unset="the best match in home, else the model in the jar",
+)
+DISABLED_RULES = Setting(
+    "spark.mpec.rules.disabled", "words", "finding ids to silence, separated by commas"
+)
+LEARN = Setting(
+    "spark.mpec.learn",
+    "flag",
+    "whether the times of finished multiplies correct later predictions",
+    default="true",
+)
+APP = Setting(
+    "spark.mpec.app",
+    "text",
+    "what its runs are filed under; set it where the name has a date in it",
+    unset="the application's name",
+)
+OBJECTIVE = Setting(
+    "spark.mpec.tune.objective",
+    ("time", "cost"),
+    "`time` or `cost`: what tuning lowers",
+    default="time",
+)
+NODES = Setting(
+    "spark.mpec.tune.nodes",
+    "text",
+    "the cluster's machines, as count x cores x memory: `10x16x64g,2x8x32g`",
+    unset="what earlier runs were granted",
+)
+OVERRIDE = Setting(
+    "spark.mpec.tune.override", "words", "settings of your own that may be tuned anyway, or `all`"
+)
+TUNED = Setting("spark.mpec.tuned", "text", "which tuned settings a run has", is_internal=True)
+LAUNCH = Setting("spark.mpec.launch", "text", "which script started a run", is_internal=True)
+
+ALL = {name: value for name, value in dict(vars()).items() if isinstance(value, Setting)}

@@ -1,0 +1,136 @@
+"""Advice, and the calls that ask for it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from mpec.jvm.protocol.base import BigInteger, Call, Long
+from mpec.jvm.protocol.operands import (
+    ClusterFields,
+    ColumnFields,
+    FrameFields,
+    KeptFields,
+    OperandFields,
+    ShapesFields,
+)
+
+
+class PlanFields(TypedDict):
+    operator: str
+    block: list[int]
+    splits: int
+    partitions: int
+    tasks: BigInteger
+    seconds: float
+    seconds_range: list[float]
+    peak_bytes: BigInteger
+    driver_peak_bytes: BigInteger
+    shuffle_bytes: BigInteger
+    fits: bool
+
+
+class FindingFields(TypedDict):
+    id: str
+    severity: str
+    message: str
+    fix: str
+
+
+class FindingWithConf(FindingFields):
+    conf: dict[str, str]
+
+
+class AdviceFields(TypedDict):
+    shape: list[Long] | None
+    current: PlanFields | None
+    recommended: PlanFields | None
+    tuned: PlanFields | None
+    conf: dict[str, str]
+    findings: list[FindingFields]
+    basis: str
+    assumptions: list[str]
+
+
+class ConsideredPlan(TypedDict):
+    role: str
+    plan: PlanFields
+    block_size: float
+    breakdown: dict[str, float]
+
+
+class ExplanationFields(TypedDict):
+    plans: list[ConsideredPlan]
+    by_block_size: list[list[float]]
+    heap_bytes: float
+
+
+class AdviceReply(TypedDict):
+    advice: AdviceFields
+    text: str
+    html: str
+    explanation: ExplanationFields | None
+
+
+class FindingsReply(TypedDict):
+    """`text` and `html` show those that call for action."""
+
+    findings: list[FindingFields]
+    text: str
+    html: str
+
+
+class RemoteFrameFields(TypedDict):
+    """A Spark Connect DataFrame: its schema as JSON, and the text of `explain("cost")`."""
+
+    schema: str
+    plan: str
+    columns: ColumnFields
+
+
+@dataclass(frozen=True)
+class AdviseShapes(Call[AdviceReply]):
+    shapes: ShapesFields
+    cluster: ClusterFields | None
+    model: str | None
+
+
+@dataclass(frozen=True)
+class AdviseProduct(Call[AdviceReply]):
+    operands: list[OperandFields]
+    exact: bool
+    splits: int
+    kept: KeptFields | None
+    cluster: ClusterFields | None
+
+
+@dataclass(frozen=True)
+class AdviseFrame(Call[AdviceReply]):
+    frame: FrameFields
+    exact: bool
+    cluster: ClusterFields | None
+
+
+@dataclass(frozen=True)
+class ChooseSampleColumn(Call[str | None]):
+    frame: RemoteFrameFields
+    exact: bool
+
+
+@dataclass(frozen=True)
+class AdviseRemote(Call[AdviceReply]):
+    """`sampled` is the length and the density of the sample column's first value."""
+
+    frame: RemoteFrameFields
+    sampled: tuple[Long, float] | None
+    rows: float | None
+    cluster: ClusterFields
+    shuffle_partitions: int
+    assumptions: list[str]
+
+
+@dataclass(frozen=True)
+class ListFindings(Call[FindingsReply]):
+    """What the listener has found, without the first `start`."""
+
+    start: int

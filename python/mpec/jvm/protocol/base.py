@@ -1,0 +1,30 @@
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar
+
+# Raised whenever a call changes, so that a jar from another release is noticed.
+VERSION = 2
+
+# `int` is 32 bits in the JVM. These are 64 bits, and any length.
+Long = int
+BigInteger = int
+
+# JSON whose fields the user's table or a stored format decides.
+Document = dict[str, Any]
+
+Reply = TypeVar("Reply")
+
+
+@dataclass(frozen=True)
+class JvmObject:
+    """A matrix or DataFrame, which travels beside the JSON as py4j's handle."""
+
+    handle: Any
+
+
+class Call(Generic[Reply]):
+    """A request, to be made a dataclass."""
+
+    # Whether the doubts that come up in the JVM are raised as MpecWarning.
+    warns: ClassVar[bool] = False

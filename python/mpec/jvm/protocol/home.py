@@ -1,0 +1,43 @@
+"""The calls about home, which may be on a file system that only Hadoop can reach."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TypedDict
+
+from mpec.jvm.protocol.advice import FindingFields
+from mpec.jvm.protocol.base import Call
+
+
+class SetUp(TypedDict):
+    blas: str
+    gflops: float
+    basis: str
+    assumptions: list[str]
+    findings: list[FindingFields]
+
+
+@dataclass(frozen=True)
+class LocateFile(Call[str]):
+    name: str
+
+
+@dataclass(frozen=True)
+class ReadFile(Call[str | None]):
+    name: str
+
+
+@dataclass(frozen=True)
+class WriteFile(Call[None]):
+    name: str
+    text: str
+
+
+@dataclass(frozen=True)
+class CheckWritable(Call[None]):
+    """Writes a file, and deletes it."""
+
+
+@dataclass(frozen=True)
+class DescribeSetUp(Call[SetUp]):
+    """This machine's BLAS, and the model that home has for it."""

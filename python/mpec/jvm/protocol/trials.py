@@ -1,0 +1,66 @@
+"""The calls that calibration and the benchmarks make to time multiplies."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal, TypedDict
+
+from mpec.jvm.protocol.base import Call, Document, JvmObject, Long
+
+
+class SiteReply(TypedDict):
+    """`cluster` and `hardware` have the names of a table's columns."""
+
+    master: str
+    cpu: str
+    cluster: Document
+    hardware: dict[str, float | None]
+
+
+class StageSums(TypedDict):
+    tasks: Long
+    executor_run_ms: Long
+    gc_ms: Long
+    shuffle_write_bytes: Long
+
+
+@dataclass(frozen=True)
+class MakeRandomMatrix(Call[JvmObject]):
+    shape: tuple[Long, Long]
+    block: tuple[int, int]
+    partitions: int
+    density: float
+    seed: Long
+    scattered: bool
+
+
+@dataclass(frozen=True)
+class MultiplyPlain(Call[JvmObject]):
+    left: JvmObject
+    right: JvmObject
+    splits: int
+
+
+@dataclass(frozen=True)
+class ForgetInputs(Call[None]):
+    """Makes the next multiply survey and send its inputs again, as the first one must."""
+
+
+@dataclass(frozen=True)
+class DescribePlans(Call[list[Document]]):
+    """Plain MLlib's plan, all of mpec's, or the tuned one, as the history has them."""
+
+    left: JvmObject
+    right: JvmObject
+    which: Literal["plain", "all", "tuned"]
+    splits: int
+
+
+@dataclass(frozen=True)
+class DescribeSite(Call[SiteReply]):
+    loopback: bool
+
+
+@dataclass(frozen=True)
+class SumStages(Call[StageSums]):
+    ids: list[int]

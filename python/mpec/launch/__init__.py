@@ -1,0 +1,1 @@
+"""Attaches mpec to an application as it starts, and tunes it in `auto` mode."""

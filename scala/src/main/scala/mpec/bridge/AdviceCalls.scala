@@ -1,0 +1,72 @@
+package mpec.bridge
+
+import mpec.MpecException
+import mpec.messages._
+import mpec.model.TimeModel
+import mpec.observe.RemoteFrame
+import mpec.plan.Advice
+import mpec.rules.Severity
+import mpec.session.{LiveAdvisor, Session}
+import mpec.ui.{AdviceView, Html}
+
+final class AdviceCalls(caller: Caller) extends AdviceProtocol {
+
+  def adviseShapes(call: AdviseShapes): AdviceReply = {
+    val environment = caller.environment(call.model)
+    val advisor = call.cluster
+      .map(stated =>
+        environment.advisor(Decode.cluster(stated, environment.driverBlas), master = None)
+      )
+      .orElse(Session.active.map(_.planning.advisor(mayRunProbe = true)))
+      .getOrElse {
+        val example = "cluster=mpec.Cluster(executors=4, cores=8, memory='16g')"
+        throw new MpecException(s"with no Spark session, say which cluster: $example")
+      }
+    reply(Decode.shapes(call.shapes).advise(advisor))
+  }
+
+  def adviseProduct(call: AdviseProduct): AdviceReply = {
+    val (sides, kept) = (caller.operands(call.operands), call.kept.map(Decode.kept))
+    reply(liveAdvisor(call.cluster).product(sides(0), sides(1), call.exact, call.splits, kept))
+  }
+
+  def adviseFrame(call: AdviseFrame): AdviceReply = {
+    val (df, options) = caller.frame(call.frame)
+    reply(liveAdvisor(call.cluster).dataFrame(df, options, call.exact))
+  }
+
+  def chooseSampleColumn(call: ChooseSampleColumn): Option[String] =
+    remote(call.frame).columnToSample(call.exact)
+
+  def adviseRemote(call: AdviseRemote): AdviceReply = {
+    // This machine's BLAS says nothing about a server's.
+    val cluster = Decode.cluster(call.cluster, TimeModel.embedded.blas)
+    val advisor = caller.environment().advisor(cluster, master = None).assuming(call.assumptions)
+    reply(remote(call.frame).advise(advisor, call.sampled, call.rows, call.shufflePartitions))
+  }
+
+  def listFindings(call: ListFindings): FindingsReply = {
+    val session = Session.required
+    session.listener.await()
+    val found = session.board.state.findings.drop(call.start)
+    val urgent = found.filter(_.severity != Severity.Info)
+    val html = Html.render(Html.fragment(urgent.map(Html.finding)))
+    FindingsReply(found.map(_.toMessage), urgent.mkString("\n"), html)
+  }
+
+  private def liveAdvisor(other: Option[ClusterFields]) = new LiveAdvisor(
+    Session.required,
+    live =>
+      other.fold(live)(stated => live.copy(cluster = Decode.cluster(stated, live.cluster.blas)))
+  )
+
+  private def remote(sent: RemoteFrameFields) =
+    new RemoteFrame(sent.schema, sent.plan, Decode.columns(sent.columns))
+
+  private def reply(advice: Advice) = AdviceReply(
+    advice.toMessage,
+    text = advice.toString,
+    html = Html.render(Html.fragment(AdviceView(advice))),
+    advice.explanation.map(_.toMessage)
+  )
+}

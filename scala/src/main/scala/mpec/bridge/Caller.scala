@@ -1,0 +1,63 @@
+package mpec.bridge
+
+import java.io.FileNotFoundException
+
+import scala.util.control.NonFatal
+
+import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, CoordinateMatrix, IndexedRowMatrix}
+import org.apache.spark.sql.DataFrame
+
+import mpec.MpecException
+import mpec.convert.{BlockFile, FrameOptions, LocalSource, MatrixLike, Multiplicand}
+import mpec.messages.{FrameFields, JvmObject, LocalFields, MatrixFields, OperandFields}
+import mpec.model.TimeModel
+import mpec.session.{Environment, Session}
+import mpec.util.Log
+
+/** What comes with every call: Python's home, and the JVM objects that the request refers to. */
+final class Caller(home: Option[String], objects: java.util.List[AnyRef]) {
+
+  /** That of the caller's home, whatever session is running. */
+  def ownEnvironment: Environment = Environment.of(home)
+
+  /** The running session's; without one, or for a named model, that of the caller's home. */
+  def environment(model: Option[String] = None): Environment = {
+    model.foreach(readModel)
+    Session.active.filter(_ => model.isEmpty).fold(Environment.of(home, model))(_.environment)
+  }
+
+  /** A model that the caller names must be readable: here, nothing falls back. */
+  def readModel(location: String): TimeModel =
+    try ownEnvironment.readModel(location)
+    catch {
+      case _: FileNotFoundException => throw new MpecException(s"$location does not exist")
+      case NonFatal(error) => throw new MpecException(s"cannot use $location: ${Log.cause(error)}")
+    }
+
+  def blockMatrix(sent: JvmObject): BlockMatrix = objects.get(sent.index).asInstanceOf[BlockMatrix]
+
+  def frame(sent: FrameFields): (DataFrame, FrameOptions) =
+    (objects.get(sent.frame.index).asInstanceOf[DataFrame], Decode.columns(sent.columns))
+
+  def operands(sent: Seq[OperandFields]): Seq[Multiplicand] =
+    sent.map(operand => Multiplicand(matrix(operand.matrix), operand.transposed))
+
+  def matrix(sent: MatrixFields): MatrixLike = sent.distributed
+    .map(distributed)
+    .orElse(sent.frame.map(frame).map { case (df, options) => MatrixLike.frame(df, options) })
+    .getOrElse(local(sent.local.get))
+
+  private def distributed(sent: JvmObject): MatrixLike = objects.get(sent.index) match {
+    case rows: IndexedRowMatrix => rows
+    case entries: CoordinateMatrix => entries
+    case _ => blockMatrix(sent)
+  }
+
+  private def local(sent: LocalFields): MatrixLike = {
+    val load = () => BlockFile.readOne(sent.file.get)
+    new MatrixLike.Unblocked(
+      sent.file.getOrElse(new Object),
+      (sc, _) => new LocalSource(sc, sent.shape._1, sent.shape._2, sent.density, load)
+    )
+  }
+}

@@ -1,0 +1,33 @@
+package mpec.bridge
+
+import mpec.Shapes
+import mpec.convert.FrameOptions
+import mpec.cost.{Blas, BlockSize, Cluster, Kept, Request}
+import mpec.messages.{ClusterFields, ColumnFields, KeptFields, RequestFields, ShapesFields}
+import mpec.util.Units.GiB
+
+/** From the fields of a request to the types that the rest of the jar takes. */
+object Decode {
+  def columns(sent: ColumnFields): FrameOptions =
+    FrameOptions(sent.id, sent.vector, sent.columns, sent.entries, sent.shape)
+
+  def kept(sent: KeptFields): Kept = Kept(sent.topK, sent.threshold)
+
+  def shapes(sent: ShapesFields): Shapes = {
+    import sent.{density, left, partitions, right, splits}
+    Shapes(left, right, sent.block.map(block), partitions, density, splits, sent.kept.map(kept))
+  }
+
+  def request(sent: RequestFields): Request =
+    Request(sent.operator, sent.block.map(block), sent.splits, sent.partitions)
+
+  /** Spark's defaults fill in the rest. */
+  def cluster(sent: ClusterFields, blas: Blas): Cluster = {
+    val heap = Cluster.checkHeap(sent.memory)
+    val driver = if (sent.local) heap else Cluster.checkHeap(sent.driverMemory.getOrElse(GiB))
+    Cluster(sent.executors, sent.cores, heap, driver, blas, sent.local, nodeBytes = sent.nodeMemory)
+      .checkNodes(sent.nodeCores)
+  }
+
+  private def block(sizes: Seq[Int]) = BlockSize(sizes(0), sizes(1), sizes(2))
+}

@@ -1,0 +1,44 @@
+package mpec.bridge
+
+import java.util.stream.Collectors
+
+import mpec.cost.Cluster
+import mpec.messages.{MachineFields, PriceMachines, PricedMachines, QuoteFields}
+import mpec.operators.Operators
+import mpec.plan.{Machine, Quote, Rental}
+import mpec.session.Environment
+import mpec.util.Units.{GiB, memorySetting}
+
+/** Prices one product on every machine of a catalogue, at several counts. */
+object MachinePricing {
+
+  def apply(call: PriceMachines, environment: Environment): PricedMachines = {
+    val shapes = Decode.shapes(call.shapes)
+    val described = Cluster(1, 1, GiB, GiB, environment.driverBlas)
+    shapes.problem(described)
+    val base = environment.advisor(described, master = None).model
+    val calibrated = environment.models.all.reverse.flatMap(model =>
+      model.site.flatMap(_.instanceType).map(_ -> model)
+    )
+    val rental = new Rental(base, calibrated.toMap, Operators.costs, shapes.problem, call.mllib)
+
+    val quotes = java.util.Arrays
+      .stream(call.machines.map(machine).toArray)
+      .parallel()
+      .map[Seq[Quote]](each => call.counts.flatMap(rental.quote(each, _)))
+      .collect(Collectors.toList[Seq[Quote]]())
+    PricedMachines(base.basis, (0 until quotes.size).map(quotes.get(_).map(toMessage)))
+  }
+
+  private def machine(sent: MachineFields) =
+    Machine(sent.name, sent.vcpus, sent.memoryBytes, sent.cpuMhz, sent.networkMbps)
+
+  private def toMessage(quote: Quote) = QuoteFields(
+    count = quote.cluster.executors,
+    seconds = quote.plan.seconds,
+    secondsRange = Seq(quote.plan.secondsRange._1, quote.plan.secondsRange._2),
+    operator = quote.plan.operator,
+    executorMemory = memorySetting(quote.cluster.heapBytes),
+    basis = if (quote.isCalibrated) "calibrated" else "estimated"
+  )
+}

@@ -1,0 +1,47 @@
+package mpec.bridge
+
+import mpec.Mpec
+import mpec.convert.{BlockFile, FrameWriter}
+import mpec.cost.Kept
+import mpec.messages._
+import mpec.multiply.Multiplier
+import mpec.session.Session
+
+final class ProductCalls(caller: Caller) extends ProductsProtocol {
+
+  def multiply(call: Multiply): AnyRef =
+    Mpec.product(caller.operands(call.operands), call.plan.map(Decode.request))
+
+  def multiplyLikeMllib(call: MultiplyLikeMllib): AnyRef =
+    new Multiplier(Session.required.planning, likeMllib = true)
+      .multiply(caller.blockMatrix(call.left), caller.blockMatrix(call.right), None)
+
+  def multiplyGram(call: MultiplyGram): AnyRef =
+    Mpec.gram(caller.matrix(call.matrix), call.center, call.plan.map(Decode.request))
+
+  def multiplyEntries(call: MultiplyEntries): AnyRef =
+    FrameWriter.entries(Mpec.entryProduct(caller.operands(call.operands)).entries)
+
+  def estimateEntries(call: EstimateEntries): EntryCounts = {
+    val found = Mpec.entryProduct(caller.operands(call.operands)).estimate
+    EntryCounts(math.round(found.products), math.round(found.entries))
+  }
+
+  def scoreRows(call: ScoreRows): AnyRef = {
+    val kept = call.kept.fold(Kept(None, None))(Decode.kept)
+    Mpec.scores(caller.frame(call.left), call.right.map(caller.frame), call.metric, kept)
+  }
+
+  def toBlockMatrix(call: ToBlockMatrix): AnyRef = {
+    val matrix = caller.matrix(call.matrix)
+    call.block.fold(Mpec.toBlockMatrix(matrix))(sides =>
+      Mpec.toBlockMatrix(matrix, sides(0), sides(1))
+    )
+  }
+
+  def toDataFrame(call: ToDataFrame): AnyRef =
+    Mpec.toDataFrame(caller.blockMatrix(call.matrix), call.entries)
+
+  def writeBlocks(call: WriteBlocks): Unit =
+    BlockFile.write(caller.blockMatrix(call.matrix), call.folder)
+}

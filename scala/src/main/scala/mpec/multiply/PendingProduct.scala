@@ -1,0 +1,20 @@
+package mpec.multiply
+
+import mpec.cost.{Cluster, Problem}
+import mpec.plan.Plan
+
+/** A product that has been set up, and whose time is yet to be measured.
+  *
+  * @param productId the RDD that holds the product's blocks
+  * @param inputIds the RDDs of the inputs; the multiply's own RDDs lie between them and the product
+  * @param eagerSeconds the time that the call to multiply itself took
+  */
+final case class PendingProduct(
+    problem: Problem,
+    plan: Plan,
+    cluster: Cluster,
+    productId: Int,
+    inputIds: Set[Int],
+    eagerSeconds: Double,
+    tuned: Boolean
+)

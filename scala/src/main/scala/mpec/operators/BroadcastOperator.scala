@@ -1,0 +1,154 @@
+package mpec.operators
+
+import org.apache.spark.rdd.RDD
+
+import mpec.blocks.{
+  BlockPartitioner,
+  BlockShuffle,
+  BroadcastMatrix,
+  LinePartitioner,
+  PlacedBlocks,
+  PlacementCheck,
+  Ranges,
+  TilePartitioner
+}
+import mpec.cost._
+import mpec.kernel.{Block, BlockSums, HeldSide}
+
+/** Every executor gets the whole of one side. The other, the streamed side, is multiplied by lines:
+  * the block rows of a left matrix, or the block columns of a right one.
+  *
+  * Where each line lies whole in one partition, nothing is shuffled. Otherwise the lines are
+  * gathered first (`splits` is 1), or partial products are summed afterwards (`splits` is more).
+  */
+final class BroadcastCost(val name: String, val sendsRight: Boolean) extends OperatorCost {
+
+  /** The streamed side, the sent side and the result, turned so that lines are rows. */
+  private def turned(problem: Problem): (Operand, Operand, Operand) =
+    if (sendsRight) (problem.left, problem.right, problem.product(1))
+    else (problem.right.transpose, problem.left.transpose, problem.product(1).transpose)
+
+  private def spread(streamed: Operand): Spread = streamed.placement.map(_.rows).getOrElse {
+    val perLine = streamed.cols.blocks.min(streamed.partitions.toLong).toDouble
+    Spread(
+      perLine,
+      math.ceil(streamed.blocks / streamed.partitions).min(streamed.rows.blocks.toDouble)
+    )
+  }
+
+  def gathersLines(problem: Problem, choice: Choice): Boolean = {
+    val (streamed, _, _) = turned(problem)
+    choice.splits == 1 &&
+    (choice.partitions != streamed.partitions || !spread(streamed).linesAreWhole)
+  }
+
+  /** Whether a task keeps its input blocks, or the output blocks that they add to. */
+  def holdsInput(problem: Problem, choice: Choice): Boolean = {
+    val (streamed, _, result) = turned(problem)
+    val shared = streamed.storage == Storage.Memory && !gathersLines(problem, choice)
+    shared || streamed.bytes < result.bytes * choice.splits
+  }
+
+  def choices(problem: Problem, cluster: Cluster, request: Request): Seq[Choice] = {
+    val (streamed, _, _) = turned(problem)
+    val partsPerLine = math.ceil(spread(streamed).partitionsPerLine).toInt.max(1)
+    val inPlace = Choice(name, problem.block, partsPerLine, streamed.partitions)
+    val counts = request.partitions.map(Seq(_)).getOrElse {
+      OperatorCost.taskCounts(cluster, streamed.rows.blocks.toDouble)
+    }
+    val all = (inPlace +: counts.map(Choice(name, problem.block, 1, _))).distinct
+    all
+      .filter(choice => request.partitions.forall(_ == choice.partitions))
+      .filter(choice => request.splits.forall(_ == choice.splits))
+  }
+
+  def demand(problem: Problem, choice: Choice, work: Work): Demand = {
+    val cluster = work.cluster
+    val heap = cluster.heapBytes
+    val (streamed, sent, result) = turned(problem)
+    val tasks = choice.partitions.toDouble
+    val gathers = gathersLines(problem, choice)
+    val lines = if (gathers) math.ceil(streamed.rows.blocks / tasks) else spread(streamed).mostLines
+    val share = if (gathers) streamed.rows.share(lines) else streamed.largestPartitionShare
+    val copies = if (choice.splits > 1) spread(streamed).partitionsPerLine else 1.0
+
+    val sending = SendCost.demand(sent, work)
+    val multiplying = work.stage(tasks, if (copies > 1) share else problem.shareOfWork(share))
+    if (!gathers) multiplying.read(streamed)
+    if (gathers) {
+      val writing = work.scan(streamed)
+      writing.shuffle(Term.BlockShuffleBytes, streamed, 1)
+      writing.add(Term.ShuffleSegments, streamed.partitions * tasks)
+      multiplying.shuffle(Term.BlockShuffleBytes, streamed, 1)
+    }
+    Arithmetic.inPlace(problem, multiplying, copies)
+    val summing = SumCost.demand(problem, copies, tasks, multiplying, work)
+
+    val kept =
+      if (streamed.cols.blocks == 1) 0.0
+      else if (!holdsInput(problem, choice)) Heap.sums(result, result.rows.share(lines), heap)
+      else Heap.held(streamed, share, heap) * (if (gathers) 1 else Cache.copiedShare(streamed))
+    val running = cluster.tasksAtOnce(tasks) * (kept + Heap.passing(problem, heap))
+    sending.copy(
+      tasks = tasks,
+      shuffleBytes = summing.shuffleBytes + (if (gathers) streamed.bytes else 0),
+      taskBytes = running.max(summing.taskBytes) + sending.taskBytes
+    )
+  }
+}
+
+/** Sends one side whole to every executor, and multiplies the other where it lies. */
+sealed class BroadcastOperator(val cost: BroadcastCost) extends Operator {
+
+  def run(input: OperatorInput): RDD[Block] = {
+    import input.{choice, problem}
+    val (sendsRight, output) = (cost.sendsRight, input.output)
+    val (streamed, sent) = if (sendsRight) (input.left, input.right) else (input.right, input.left)
+
+    val (lines, placement) =
+      if (cost.gathersLines(problem, choice)) gather(streamed.blocks, input)
+      else if (choice.splits > 1) (streamed.blocks, None)
+      else inPlace(streamed)
+
+    val linesAreBlocks = problem.k.blocks == 1
+    val holdsInput = cost.holdsInput(problem, choice)
+    val products = BroadcastMatrix.beside(lines, Seq(sent.blocks), input.runsOnce).flatMap {
+      case (blocks, wholes) =>
+        val held = new HeldSide(wholes.head, sendsRight, output)
+        if (linesAreBlocks) blocks.flatMap(block => held.multiply(Seq(block)))
+        else if (holdsInput) held.multiply(blocks.toVector)
+        else {
+          val sums = new BlockSums(output)
+          held.accumulate(blocks, sums)
+          sums.drain()
+        }
+    }
+    if (choice.splits > 1) input.sum(products, choice.splits.toDouble)
+    else placement.fold(products)(new PlacedBlocks(products, _))
+  }
+
+  private def gather(
+      blocks: RDD[Block],
+      input: OperatorInput
+  ): (RDD[Block], Option[BlockPartitioner]) = {
+    val (sendsRight, tasks) = (cost.sendsRight, input.choice.partitions)
+    val rows = Ranges(input.problem.m.blocks.toInt, if (sendsRight) tasks else 1)
+    val cols = Ranges(input.problem.n.blocks.toInt, if (sendsRight) 1 else tasks)
+    val ranges = if (sendsRight) rows else cols
+    val addressed = blocks.map(block => ranges.of(HeldSide.line(block, !sendsRight)) -> block)
+    (BlockShuffle(addressed, tasks), Some(TilePartitioner(rows, cols)))
+  }
+
+  private def inPlace(streamed: InputSide): (RDD[Block], Option[BlockPartitioner]) = {
+    val byRow = cost.sendsRight
+    streamed.survey.filter(_.isStable).fold((streamed.blocks, Option.empty[BlockPartitioner])) {
+      survey =>
+        val owners = (if (byRow) survey else survey.transpose).rowOwners
+        val placement = LinePartitioner(owners, byRow, streamed.blocks.getNumPartitions)
+        (PlacementCheck.placement(streamed.blocks, placement), Some(placement))
+    }
+  }
+}
+
+object BroadcastRight extends BroadcastOperator(new BroadcastCost("broadcast_right", true))
+object BroadcastLeft extends BroadcastOperator(new BroadcastCost("broadcast_left", false))

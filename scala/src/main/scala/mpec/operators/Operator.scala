@@ -1,0 +1,38 @@
+package mpec.operators
+
+import org.apache.spark.rdd.RDD
+
+import mpec.blocks.{BlockPartitioner, PartialSums, Survey}
+import mpec.cost.{Choice, Cluster, OperatorCost, Problem, SumCost}
+import mpec.kernel.{Block, Output}
+
+/** One side of a multiply. `survey` is None for blocks that were just re-blocked. */
+final case class InputSide(blocks: RDD[Block], survey: Option[Survey])
+
+/** A multiply whose inputs are in the choice's blocks. Tasks must not capture it.
+  *
+  * @param runsOnce whether a shuffle keeps the product, so that only a failure repeats the work
+  */
+final case class OperatorInput(
+    left: InputSide,
+    right: InputSide,
+    problem: Problem,
+    choice: Choice,
+    cluster: Cluster,
+    output: Output,
+    runsOnce: Boolean
+) {
+  def side(isRight: Boolean): InputSide = if (isRight) right else left
+
+  /** Adds up the partial products, of which each block has about `copies`. */
+  def sum(partials: RDD[Block], copies: Double): RDD[Block] = {
+    val product = problem.product(1).copy(partitions = SumCost.partitions(problem, cluster))
+    PartialSums(partials, copies, output, BlockPartitioner.balanced(product))
+  }
+}
+
+/** One way to multiply: what it costs, and how it runs. List each in `Operators`. */
+trait Operator {
+  def cost: OperatorCost
+  def run(input: OperatorInput): RDD[Block]
+}

@@ -1,0 +1,68 @@
+package mpec.operators
+
+import org.apache.spark.rdd.RDD
+
+import mpec.blocks.BroadcastMatrix
+import mpec.cost._
+import mpec.kernel.{Block, HeldSide}
+import mpec.util.Indices
+
+/** Every task sees both inputs whole, and multiplies one tile. In local mode, where tasks share
+  * the driver's heap, that copies nothing.
+  */
+object SharedCost extends OperatorCost {
+  val name = "shared"
+
+  override def suits(cluster: Cluster): Boolean = cluster.local
+
+  def choices(problem: Problem, cluster: Cluster, request: Request): Seq[Choice] =
+    Tiling.choices(name, problem, cluster, request)
+
+  def demand(problem: Problem, choice: Choice, work: Work): Demand = {
+    val tiling = Tiling.of(problem, choice)
+    val sent = problem.stored.map(SendCost.demand(_, work))
+    val multiplying = work.stage(tiling.tasks, tiling.largestShare)
+    // Each task looks through all blocks for its own.
+    multiplying.add(Term.IndexSteps, tiling.tasks * problem.operands.map(_.blocks).sum)
+    Arithmetic.inPlace(problem, multiplying, tiling.splits.toDouble)
+    val summing = SumCost.demand(problem, tiling.splits.toDouble, tiling.tasks, multiplying, work)
+
+    val passing = Heap.passing(problem, work.cluster.heapBytes)
+    val running = (work.cluster.tasksAtOnce(tiling.tasks) * passing).max(summing.taskBytes)
+    val inputs = sent.map(_.storedBytes).sum
+    Demand(
+      tasks = tiling.tasks,
+      shuffleBytes = summing.shuffleBytes,
+      taskBytes = running + sent.map(_.taskBytes).sum,
+      driverBytes = sent.map(_.driverBytes).sum,
+      collectedBytes = sent.map(_.collectedBytes).max,
+      taskResultBytes = sent.map(_.taskResultBytes).max,
+      // Inputs this large must not push other data out of the cache.
+      storedBytes = inputs + work.cluster.otherCachedBytes
+    )
+  }
+}
+
+/** Gives every task both inputs, from which it picks the blocks of its tile. */
+object SharedOperator extends Operator {
+  val cost: OperatorCost = SharedCost
+
+  def run(input: OperatorInput): RDD[Block] = {
+    val tiles = Tiles(Tiling.of(input.problem, input.choice))
+    val (tasks, output) = (new Indices(input.left.blocks.context, tiles.tasks), input.output)
+    val made = BroadcastMatrix
+      .beside(tasks, Seq(input.left.blocks, input.right.blocks), input.runsOnce)
+      .flatMap { case (index, wholes) =>
+        val task = index.next()
+        def isInSplit(index: Int) = tiles.inner.of(index) == tiles.splitOf(task)
+        val lefts = wholes(0).filter { case ((row, index), _) =>
+          tiles.rows.of(row) == tiles.rowOf(task) && isInSplit(index)
+        }
+        val rights = wholes(1).filter { case ((index, col), _) =>
+          tiles.cols.of(col) == tiles.colOf(task) && isInSplit(index)
+        }
+        new HeldSide(rights, isRight = true, output).multiply(lefts)
+      }
+    tiles.finish(made, input)
+  }
+}

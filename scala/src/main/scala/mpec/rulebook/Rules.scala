@@ -1,0 +1,105 @@
+package mpec.rulebook
+
+import mpec.cost.Cluster
+import mpec.plan.{Advisor, Plans, Rulebook}
+import mpec.rulebook.cluster.{ClusterFacts, LowMemoryPerCore, LowParallelism, SlowBlas}
+import mpec.rulebook.frame.{
+  MemoryUnused,
+  PartitionsTooLarge,
+  PcaDriverMemory,
+  TooFewPartitions,
+  TooManyPartitions,
+  VectorCrossJoin
+}
+import mpec.rulebook.indirect.{HiddenMultiply, IndirectFacts, RowMatrixOutOfMemory}
+import mpec.rulebook.multiply._
+import mpec.rulebook.run._
+import mpec.rulebook.usage.{GcPressure, Spill}
+import mpec.rules.{Finding, Rule, Workload}
+import mpec.util.Log
+
+/** Applies every rule but those whose ids are `disabled`. */
+final case class Rules(disabled: Set[String]) extends Rulebook {
+  def onMultiply(plans: Plans, advisor: Advisor): Seq[Finding] = {
+    // What is wrong with MLlib's whole product is nothing to one who will not compute it.
+    val rules = if (plans.problem.kept.isDefined) Seq(ResultTooLarge) else Rules.multiply
+    check(rules, MultiplyFacts(plans, advisor))
+  }
+
+  def onCluster(cluster: Cluster, defaultParallelism: Option[Int]): Seq[Finding] =
+    check(Rules.cluster, ClusterFacts(cluster, defaultParallelism))
+
+  def onDataFrame(workload: Workload): Seq[Finding] = check(Rules.frame, workload)
+
+  def onIndirectMultiply(facts: IndirectFacts): Seq[Finding] = check(Rules.indirect, facts)
+
+  def onRun(facts: RunFacts): Seq[Finding] =
+    check(if (facts.run.droppedEvents > 0) Rules.witnessed else Rules.run, facts)
+
+  /** A rule that fails costs only its own finding. */
+  def check[Facts](rules: Seq[Rule[Facts]], facts: Facts): Seq[Finding] = {
+    val findings = Seq.newBuilder[Finding]
+    for (rule <- rules if !disabled(rule.id))
+      Log.guarded(s"check ${rule.id}") { findings ++= rule.check(facts); () }
+    Finding.ranked(findings.result())
+  }
+}
+
+/** Every rule, by what it reads. docs/findings.md describes each id. */
+object Rules {
+  val multiply: Seq[Rule[MultiplyFacts]] = Seq(
+    BlockSizeMismatch,
+    BlockTooLarge,
+    ResultTooLarge,
+    MultiplyOutOfMemory,
+    DriverOutOfMemory,
+    ExecutorMemoryLow,
+    KryoBufferTooSmall,
+    TooManyBlocks,
+    TooFewTasks,
+    BlasCliff,
+    DenseDataInSparseBlocks,
+    VerySparse,
+    InputsNotCached,
+    FasterPlan,
+    ExecutorMemoryHigh
+  )
+
+  val cluster: Seq[Rule[ClusterFacts]] = Seq(LowMemoryPerCore, LowParallelism, SlowBlas)
+
+  val frame: Seq[Rule[Workload]] =
+    Seq(
+      PartitionsTooLarge,
+      TooFewPartitions,
+      TooManyPartitions,
+      Spill,
+      GcPressure,
+      MemoryUnused,
+      VectorCrossJoin,
+      PcaDriverMemory
+    )
+
+  val indirect: Seq[Rule[IndirectFacts]] = Seq(RowMatrixOutOfMemory, HiddenMultiply)
+
+  val run: Seq[Rule[RunFacts]] = Seq(
+    ExecutorsLostToMemory,
+    Spill,
+    GcPressure,
+    Skew,
+    StagesWithFewTasks,
+    StagesWithManyTasks,
+    ExecutorsNotGranted,
+    IdleExecutors,
+    CoresUnused,
+    RunMemoryUnused,
+    MultiplyTime
+  )
+
+  val all: Seq[Rule[Nothing]] =
+    Seq[Seq[Rule[Nothing]]](multiply, cluster, frame, indirect, run).flatten.distinct
+
+  val ids: Set[String] = all.map(_.id).toSet
+
+  /** Where events are missing, busy executors would look idle: only what was seen counts. */
+  private val witnessed = Seq[Rule[RunFacts]](ExecutorsLostToMemory, Spill, GcPressure)
+}

@@ -1,0 +1,36 @@
+package mpec.rulebook.indirect
+
+import mpec.cost.{Cluster, Heap, RowMatrixCost}
+import mpec.util.Units.{bytes, memorySetting}
+
+/** @param width the columns of the matrix, where the job has shown them */
+final case class IndirectFacts(call: IndirectCall, width: Option[Double], cluster: Cluster) {
+  val cost: Option[RowMatrixCost] = width.map(RowMatrixCost(_))
+
+  def driverNeed: Option[Double] =
+    for (known <- cost; need <- call.driverBytes)
+      yield need(known) + Heap.overhead(cluster.driverHeapBytes)
+
+  def shortfalls: Seq[String] = cost.toSeq.flatMap { known =>
+    val executor = cluster.cores * known.taskBytes + Heap.overhead(cluster.heapBytes)
+    val sumsGram = call.driverBytes.isDefined
+    driverNeed
+      .filter(_ > cluster.driverHeapBytes)
+      .map(need => s"the driver needs ${bytes(need)} and has ${bytes(cluster.driverHeapBytes)}") ++
+      Seq(
+        (sumsGram && known.width > RowMatrixCost.MostColumns) -> s"MLlib refuses more than ${RowMatrixCost.MostColumns} columns",
+        (sumsGram && executor > cluster.heapBytes) -> s"an executor needs ${bytes(executor)} and has ${bytes(cluster.heapBytes)}",
+        (sumsGram && known.triangleBytes > cluster.maxResultBytes) -> s"a task's result of ${bytes(known.triangleBytes)} is past spark.driver.maxResultSize",
+        (call == IndirectCall.Similarities && known.similarityBytes > cluster.heapBytes * cluster.executors) ->
+          s"all pairs of dense columns take ${bytes(known.similarityBytes)}, more than the executors have"
+      ).collect { case (true, text) => text }
+  }
+
+  def remedies: String = {
+    val heap = driverNeed
+      .filter(_ > cluster.driverHeapBytes)
+      .flatMap(need => Heap.ladder.find(_ >= 1.2 * need))
+    (call.replacement +: heap.map(size => s"--driver-memory ${memorySetting(size)}").toSeq)
+      .mkString("; or ")
+  }
+}

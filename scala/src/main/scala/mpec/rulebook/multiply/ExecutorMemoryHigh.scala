@@ -1,0 +1,29 @@
+package mpec.rulebook.multiply
+
+import mpec.cost.{Cluster, Heap}
+import mpec.rulebook.cluster.LowMemoryPerCore
+import mpec.rules.{Finding, Rule, Severity}
+import mpec.util.Units
+import mpec.util.Units.{bytes, memorySetting}
+
+object ExecutorMemoryHigh extends Rule[MultiplyFacts]("executor-memory-high") {
+  private val FarAbove = 4
+
+  def check(facts: MultiplyFacts): Option[Finding] = {
+    import facts.{cluster, problem}
+    val data = (problem.left.bytes + problem.right.bytes + problem.result.bytes) / cluster.executors
+    val forData = (data + cluster.otherCachedBytes) / cluster.memoryFraction + Cluster.ReservedBytes
+    val forPlans = Seq(facts.current, facts.plans.recommended, facts.plans.tuned).map(_.peakBytes)
+    val needed = (1.5 * forPlans.max).max(forData).max(cluster.cores * LowMemoryPerCore.Advised)
+    Heap.ladder.find(_ >= needed).filter(_ * FarAbove <= cluster.heapBytes).map { heap =>
+      finding(
+        Severity.Info,
+        "executor memory is far above what this multiply needs",
+        s"${bytes(heap)} holds its tasks, inputs and result, which is " +
+          s"${Units.percent(heap / cluster.heapBytes)} of the ${bytes(cluster.heapBytes)} heap",
+        s"${cluster.heapFlag} ${memorySetting(heap)}, unless other work needs more",
+        Map(cluster.heapKey -> memorySetting(heap))
+      )
+    }
+  }
+}

@@ -1,0 +1,29 @@
+package mpec.rulebook.run
+
+import mpec.rules.{Finding, Rule, Severity}
+import mpec.run.Count
+import mpec.util.Units
+import mpec.util.Units.seconds
+
+object IdleExecutors extends Rule[RunFacts]("idle-executors") {
+  private val Tolerated = 1.1
+
+  def check(facts: RunFacts): Option[Finding] = {
+    import facts.run
+    val used = run.totals(Count.SlotMs) / run.heldSlotMs.max(1)
+    def fewer = facts.replay.table.find(each =>
+      each.executors < facts.executors && each.seconds <= Tolerated * run.seconds
+    )
+    (if (run.ended && used < 0.5 && facts.executors > 1) fewer else None).map { estimate =>
+      val conf = facts.conf.forExecutors(estimate.executors, facts.cores)
+      finding(
+        Severity.Warning,
+        "executors sit idle",
+        s"tasks filled ${Units.percent(used)} of their time; ${estimate.executors} in place of " +
+          s"${facts.executors} would take about ${seconds(estimate.seconds)}, against ${seconds(run.seconds)}",
+        s"${Finding.flags(conf)}; or dynamic allocation",
+        conf
+      )
+    }
+  }
+}

@@ -1,0 +1,97 @@
+package mpec.session
+
+import scala.util.control.NonFatal
+
+import org.apache.hadoop.conf.Configuration
+
+import mpec.conf.{MpecConf, Settings}
+import mpec.cost.{Blas, Cluster}
+import mpec.home.{Home, Models, Probes}
+import mpec.kernel.DenseKernel
+import mpec.model.TimeModel
+import mpec.observe.BlasProbe
+import mpec.operators.Operators
+import mpec.plan.Advisor
+import mpec.rulebook.Rules
+import mpec.util.{Log, Recent}
+
+/** What a set of settings leads to: a home, a model and a BLAS speed. It needs no SparkContext. */
+final class Environment(val settings: Settings, hadoopConf: => Configuration) {
+  val rules: Rules = Rules(settings(MpecConf.DisabledRules))
+
+  settings.problems.foreach(Log.warnOnce)
+  for (id <- rules.disabled -- Rules.ids)
+    Log.warnOnce(s"${MpecConf.DisabledRules.key} names '$id', which is no finding id")
+
+  val home = new Home(settings.home, hadoopConf)
+  val probes = new Probes(home)
+  val models = new Models(home)
+
+  @volatile private var probed: Option[Blas] = None
+
+  lazy val driverBlas: Blas =
+    probes.recall(BlasProbe.machine, "driver").getOrElse(probe(isRepeat = false))
+
+  /** Only a native library is timed, which is quick: the name of any other says that it is slow. */
+  def driverBlasAtAGlance: Blas =
+    if (DenseKernel.native) driverBlas else Blas.untimed(DenseKernel.library, "driver")
+
+  /** For the next application, where running tasks spoiled this one's probe. */
+  def probeAgain(): Unit =
+    if (probed.exists(_.source == Blas.Assumed)) { probe(isRepeat = true); () }
+
+  private def probe(isRepeat: Boolean): Blas = {
+    val blas = probes.remember(BlasProbe.machine, BlasProbe.here("driver", isRepeat))
+    probed = Some(blas)
+    blas
+  }
+
+  def readModel(location: String): TimeModel =
+    TimeModel.parse(Home.readFile(location, hadoopConf), "calibrated")
+
+  private lazy val statedModel: Option[TimeModel] = settings(MpecConf.Model).map { location =>
+    try readModel(location)
+    catch {
+      case NonFatal(error) =>
+        Log.warnOnce(
+          s"${MpecConf.Model.key} is '$location', but ${Log.cause(error)}; using the embedded model"
+        )
+        TimeModel.embedded
+    }
+  }
+
+  /** @param master the running cluster's; None for one that is only described */
+  def advisor(cluster: Cluster, master: Option[String]): Advisor = {
+    def mismatch(model: TimeModel) = Models.mismatch(model, cluster, master)
+    val offered = statedModel.fold(models.all)(Seq(_))
+    val matching = offered.find(mismatch(_).isEmpty)
+    val model = statedModel.orElse(matching).getOrElse(TimeModel.embedded)
+    val doubt = offered.flatMap(mismatch).headOption.filter(_ => matching.isEmpty).map { reason =>
+      if (statedModel.isDefined)
+        s"The model in ${MpecConf.Model.key} holds here, though it $reason."
+      else s"The embedded model holds here: the one in home $reason. Run `mpec calibrate`."
+    }
+    if (master.isDefined) doubt.foreach(text => Log.warnOnce(s"assumed: $text"))
+    val elsewhere = model.site.map(_.master).filter(_ != "local" && master.isEmpty)
+    // A calibration's rates belong with its own probe, which a new one differs from by noise alone.
+    val blas =
+      if (matching.exists(_.site.isDefined))
+        model.blas.copy(source = if (cluster.local) "driver" else "executor")
+      else cluster.blas
+    Advisor(cluster.copy(blas = blas), model, Operators.costs, rules)
+      .assuming(
+        doubt.toSeq ++ elsewhere.map(url => s"The executors are like those calibrated at $url.")
+      )
+  }
+}
+
+object Environment {
+  private val offline = new Recent[Settings, Environment](4)
+
+  def of(home: Option[String], model: Option[String] = None): Environment = {
+    val settings = Settings.of(
+      sys.props.toMap ++ home.map(MpecConf.Home.key -> _) ++ model.map(MpecConf.Model.key -> _)
+    )
+    offline.getOrElseUpdate(settings, new Environment(settings, new Configuration))
+  }
+}

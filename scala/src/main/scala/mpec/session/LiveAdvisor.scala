@@ -1,0 +1,94 @@
+package mpec.session
+
+import org.apache.spark.sql.DataFrame
+
+import mpec.MpecException
+import mpec.blocks.Describer
+import mpec.conf.MpecConf
+import mpec.convert.{FrameOptions, Multiplicand, Operands}
+import mpec.cost.{Kept, Problem}
+import mpec.home.History
+import mpec.observe.{FrameProfile, LiveCluster}
+import mpec.plan.{Advice, Advisor}
+import mpec.rulebook.run.RunFacts
+import mpec.rules.{Finding, Severity, Workload}
+import mpec.util.Log
+
+/** Advice on live data, for the session's own cluster or for another that `retarget` describes. */
+final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identity) {
+
+  def product(
+      left: Multiplicand,
+      right: Multiplicand,
+      exact: Boolean,
+      splits: Int = 1,
+      kept: Option[Kept] = None
+  ): Advice = {
+    val operands = new Operands(
+      session.sc,
+      session.planning.cluster,
+      Seq(left, right),
+      ignoresOrder = kept.isDefined
+    )
+    val describer = new Describer(session.sc)
+    val sides = operands.describe(describer, exact)
+    val guesses = sides.collect {
+      case (side, None) =>
+        s"The $side input is first put in blocks of ${side.rows.blockSize}x${side.cols.blockSize}, and cached."
+      case (side, Some(live)) if live.survey.isEmpty =>
+        s"Every block of the $side input is like the one sampled: pass exact=True to read them all."
+    }
+    val others = describer.otherCachedBytes(sides.flatMap(_._2).map(_.blocks): _*)
+    val advisor = retarget(session.planning.advisor(mayRunProbe = true, others))
+      .assuming(operands.assumptions ++ guesses.distinct)
+    val symmetric = operands.isGram && !sides(0)._1.sparse ||
+      sides(0)._2.exists(first => sides(1)._2.exists(first.mirrors))
+    advisor.withClusterFindings(
+      advisor.multiply(Problem(sides(0)._1, sides(1)._1, symmetric, kept = kept), splits)
+    )
+  }
+
+  def dataFrame(
+      df: DataFrame,
+      options: FrameOptions,
+      exact: Boolean
+  ): Advice = {
+    if (df.isStreaming)
+      throw new MpecException("a streaming DataFrame has no size: advise on one batch of it")
+    val profile = new FrameProfile(df, options, exact)
+    val others = new Describer(session.sc).otherCachedBytes()
+    val advisor =
+      retarget(session.planning.advisor(mayRunProbe = false, others)).assuming(profile.assumptions)
+    val workload = Workload(
+      profile.bytes,
+      profile.estimate.partitions,
+      shuffles = profile.estimate.shuffles && !profile.estimate.isRepartitioned,
+      adaptive = df.sparkSession.conf.get("spark.sql.adaptive.enabled").toBoolean,
+      LiveCluster.metrics(session.sc),
+      advisor.cluster,
+      profile.matrix.map(_.cols.length),
+      profile.estimate.crossesVectors
+    )
+    val gram = profile.matrix
+      .map(_.inRowOrder)
+      .map(matrix => Problem(matrix.transpose, matrix, symmetric = true))
+    withLastRun(advisor.withClusterFindings(advisor.dataFrame(workload, gram)))
+  }
+
+  /** Adds what called for action in this application's last run. */
+  private def withLastRun(advice: Advice): Advice = {
+    var past = Seq.empty[Finding]
+    Log.guarded(s"read the history in ${session.home.location}") {
+      val key = session.sc.getConf.get(MpecConf.App.key, session.sc.appName)
+      val runs = new History(session.home).runs(key, most = 3).filter(_.ended)
+      past = runs
+        .takeRight(1)
+        .flatMap(run => session.environment.rules.onRun(RunFacts(run)))
+    }
+    val news = past.filter(found =>
+      found.severity != Severity.Info && !advice.findings.exists(_.id == found.id)
+    )
+    val marked = news.map(found => found.copy(headline = s"in the last run, ${found.headline}"))
+    advice.copy(findings = Finding.ranked(advice.findings ++ marked))
+  }
+}

@@ -1,0 +1,49 @@
+package mpec.session
+
+import org.apache.spark.SparkContext
+import org.apache.spark.mpecshim.Internals
+
+import mpec.MpecException
+import mpec.conf.Settings
+import mpec.home.Home
+import mpec.util.Log
+
+/** The parts of mpec that belong to one SparkContext, shared by the listener and the API. */
+final class Session private (val sc: SparkContext) {
+  private val live = new LiveSettings(sc)
+
+  val pending = new PendingProducts
+  val learning = new Learning(sc, live)
+  val planning = new LivePlanning(sc, live, learning, pending)
+  val listener = new ListenerSlot(sc)
+  val board = new Board
+
+  def environment: Environment = live.environment
+  def settings: Settings = environment.settings
+  def home: Home = environment.home
+}
+
+object Session {
+
+  /** A JVM runs one context at a time. */
+  private var latest: Option[Session] = None
+
+  /** The running context's session, with its latest settings. */
+  def active: Option[Session] = Internals.activeContext.filterNot(_.isStopped).map { sc =>
+    val session = of(sc)
+    session.live.refresh()
+    session
+  }
+
+  def required: Session =
+    active.getOrElse(throw new MpecException("this needs a running Spark session"))
+
+  def of(sc: SparkContext): Session = synchronized {
+    latest.filter(_.sc eq sc).getOrElse {
+      Log.forgetTopics()
+      val session = new Session(sc)
+      latest = Some(session)
+      session
+    }
+  }
+}

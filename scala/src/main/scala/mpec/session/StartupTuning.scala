@@ -1,0 +1,54 @@
+package mpec.session
+
+import org.apache.spark.SparkContext
+import org.apache.spark.mpecshim.Internals
+
+import mpec.conf.{MpecConf, Settings, Tunable}
+import mpec.home.{History, TunedSettings}
+import mpec.rules.Finding
+import mpec.util.Log
+
+/** What the plugin does in `auto` mode: it applies the settings that `mpec tune` last chose. */
+object StartupTuning {
+  private val RunsConsulted = 10
+
+  def apply(sc: SparkContext): Unit = Log.guarded("apply the tuned settings") {
+    val stated = sc.getConf.getAll.toMap
+    val settings = Settings.of(stated)
+    if (settings.isAuto && !stated.contains(MpecConf.Tuned.key)) {
+      val home = new Environment(settings, sc.hadoopConfiguration).home
+      val key = stated.getOrElse(MpecConf.App.key, sc.appName)
+      for (tuned <- TunedSettings.read(home, key))
+        if (new History(home).runs(key, RunsConsulted).exists(tuned.letDown))
+          Log.warn(
+            "the tuned settings are rolled back, because a run with them failed or was slower"
+          )
+        else change(sc, tuned, settings.pinned(stated).map(key => key -> stated(key)).toMap)
+    }
+  }
+
+  private def change(sc: SparkContext, tuned: TunedSettings, pinned: Map[String, String]): Unit = {
+    val kept = tuned.conf.keySet.filter(key => pinned.get(key).exists(_ != tuned.conf(key)))
+    // Executors' sizes were chosen to pack together, so none changes if one cannot.
+    val held =
+      if (kept.exists(Tunable.ExecutorKeys.contains)) kept ++ Tunable.ExecutorKeys else kept
+    val changes = tuned.conf.filter { case (key, value) =>
+      !held(key) && !sc.getConf.getOption(key).contains(value)
+    }
+    val (now, tooLate) = changes.partition { case (key, _) =>
+      key != Tunable.DriverMemory && (sizesExecutors(sc) || !Tunable.ExecutorKeys.contains(key))
+    }
+    for ((key, value) <- now.toSeq.sorted) {
+      Internals.configure(sc, key, value)
+      Log.warn(s"tuned $key=$value: ${tuned.reason(key)}")
+    }
+    if (now.nonEmpty) Internals.configure(sc, MpecConf.Tuned.key, tuned.id)
+    if (kept.nonEmpty) Log.info(s"left as you set them: ${kept.toSeq.sorted.mkString(", ")}")
+    if (tooLate.nonEmpty)
+      Log.warn(s"a plugin cannot set these here; pass them at launch: ${Finding.flags(tooLate)}")
+  }
+
+  /** Before 4.1, Spark fixes the executors' size before it starts plugins (SPARK-52725). */
+  private def sizesExecutors(sc: SparkContext) =
+    !sc.isLocal && !Seq("3.", "4.0.").exists(sc.version.startsWith)
+}
