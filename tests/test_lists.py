@@ -6,7 +6,8 @@ import re
 
 from mpec.cli import commands
 from mpec.conf import settings, tunable
-from mpec.learning import methods
+from mpec.learning import influence, methods
+from mpec.learning.influence import model
 from mpec.tuning.sizing import FIELD_OF_KEY
 from support import ROOT
 
@@ -27,6 +28,19 @@ def test_every_method_is_listed_and_documented():
     assert written == set(methods.METHODS)
     page = (ROOT / "docs/calibration.md").read_text()
     assert not {name for name in written if f"`{name}`" not in page}
+
+
+def test_every_method_for_applications_is_listed_and_documented():
+    written = {
+        value
+        for module in modules(influence).values()
+        for name, value in vars(module).items()
+        if getattr(value, "__module__", "") == module.__name__ and not name.startswith("_")
+        if hasattr(value, "fit") and hasattr(value, "predict")
+    }
+    assert written == set(model.METHODS.values())
+    page = (ROOT / "docs/tuning.md").read_text()
+    assert not {name for name in model.METHODS if f"| `{name}` |" not in page}
 
 
 def test_the_manual_has_each_setting_with_its_default_and_description():

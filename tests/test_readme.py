@@ -1,4 +1,4 @@
-"""The README's examples, run as they are printed."""
+"""The examples in the README and the manual, run as they are printed."""
 
 import os
 import re
@@ -23,6 +23,23 @@ def test_the_python_runs(spark, capsys):
     assert "40000x8000 * 8000x40000" in capsys.readouterr().out
     assert (names["product"].numRows(), names["product"].numCols()) == (3000, 3000)
     names["a"]._java_matrix_wrapper._java_model.blocks().unpersist(True)
+
+
+def python_examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("error::mpec.MpecWarning")
+@pytest.mark.parametrize(
+    "page", list(filter(python_examples, sorted(ROOT.glob("docs/*.md")))), ids=lambda p: p.name
+)
+def test_the_python_in_the_manual_runs(page, spark, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    names = {"spark": spark}
+    for code in python_examples(page):
+        exec(code, names)
+        assert "print(" not in code or capsys.readouterr().out
 
 
 def test_the_sample_of_advice_is_what_its_command_prints(cli):

@@ -8,11 +8,11 @@ from pyspark.sql import functions as F
 
 from support import blocks, java_blocks
 
-# The file whose code makes an operator's RDDs. With no input to anchor, inner_split is a grid.
+# The files whose code makes an operator's RDDs, where no one file has its name.
+# With no input to anchor, inner_split is a grid.
 SOURCES = {
     "broadcast_left": ["BroadcastOperator"],
     "broadcast_right": ["BroadcastOperator"],
-    "shared": ["SharedOperator"],
     "inner_split": ["InnerSplitOperator", "GridOperator"],
     "mllib": ["MllibOperator", "BlockMatrix"],
     **{name: ["GridOperator"] for name in ("grid", "block", "inner_product", "outer_product")},
@@ -30,7 +30,8 @@ def operator_that_ran(product):
     """The operator that the product is named after, if that one's code is in its lineage."""
     rdd = java_blocks(product)
     operator, lineage = rdd.name().removeprefix("mpec product by "), rdd.toDebugString()
-    return operator if any(f"{file}.scala" in lineage for file in SOURCES[operator]) else lineage
+    files = SOURCES.get(operator, [f"{operator.title().replace('_', '')}Operator"])
+    return operator if any(f"{file}.scala" in lineage for file in files) else lineage
 
 
 def row_frame(spark, array):

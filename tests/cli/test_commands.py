@@ -31,6 +31,20 @@ def test_demo_runs_on_a_users_file(tmp_path):
     assert report["plain"]["seconds"] > 0 and report["tuned"]["predicted_seconds"] > 0
 
 
+@pytest.mark.slow
+def test_the_demo_opens_with_its_advice_and_has_no_noise(tmp_path):
+    np.save(tmp_path / "m.npy", np.ones((50, 3)))
+    done = run([*MPEC, "demo", tmp_path / "m.npy"], cwd=tmp_path)
+    assert done.stdout.startswith("3x50 * 50x3: predicted") and done.stderr == ""
+
+
+@pytest.mark.slow
+def test_the_demo_shows_why_spark_did_not_start(tmp_path):
+    np.save(tmp_path / "m.npy", np.ones((50, 3)))
+    done = run([*MPEC, "demo", tmp_path / "m.npy"], SPARK_SUBMIT_OPTS="-XX:+NoSuchOption")
+    assert done.returncode != 0 and "NoSuchOption" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("words", "cause"),
     [

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from pyspark.sql import SparkSession
 
 import mpec
 from mpec.api.operands.encoding import describe_local, java_matrix
+from mpec.conf import settings, tunable
 from mpec.inputs.matrix_file import read_matrix
 from mpec.inputs.quantities import parse_size
 from mpec.inputs.reading import DETECTED, Reading
@@ -42,7 +45,6 @@ class Demo:
         heap_mib = parse_size(memory, "--memory") >> 20
         if heap_mib < 512:
             raise mpec.MpecError(f"--memory must be 512m or more, not {memory}")
-        say(f"Data: {self._source}, {self._shape[0]}x{self._shape[1]}\n")
         spark = _local_session(heap_mib)
         try:
             return self._compare(*self._operands(), say)
@@ -63,6 +65,7 @@ class Demo:
         advice = mpec.advise(a, b)
         assert advice.current is not None and advice.tuned is not None
         say(f"{advice}\n")
+        say(f"Data: {self._source}, {self._shape[0]}x{self._shape[1]}\n")
         if not advice.tuned.fits:
             raise mpec.MpecError("no plan fits this heap: give a larger --memory")
 
@@ -73,13 +76,15 @@ class Demo:
         else:
             say("The plain multiply would not fit, so NumPy checks the result instead.")
         say(f"{'':6}{'predicted':>10}{'measured':>10}   (the better of {_RUNS} runs)")
+        products = {}
         for name, (plan, product) in contestants.items():
-            seconds = min(_time(product) for _ in range(_RUNS))
+            times, results = zip(*(_timed(product) for _ in range(_RUNS)), strict=True)
+            seconds, products[name] = min(times), results[-1]
             report[name] = {"predicted_seconds": plan.seconds, "seconds": seconds}
             say(f"{name:6}{plan.seconds:8.2f} s{seconds:8.2f} s")
 
-        tuned = mpec.to_numpy(mpec.multiply(a, b))
-        reference = mpec.to_numpy(a.multiply(b)) if advice.current.fits else self._by_numpy()
+        tuned = mpec.to_numpy(products["tuned"])
+        reference = mpec.to_numpy(products["plain"]) if advice.current.fits else self._by_numpy()
         scale = np.max(np.abs(reference), initial=0, where=np.isfinite(reference))
         report["agree"] = bool(np.allclose(tuned, reference, 1e-9, 1e-9 * scale, equal_nan=True))
         say(f"\nThe products {'agree' if report['agree'] else 'DIFFER'}.")
@@ -107,17 +112,37 @@ def _local_session(heap_mib: int) -> SparkSession:
     builder = (
         SparkSession.builder.master("local[*]")
         .appName("mpec demo")
-        .config("spark.driver.memory", f"{heap_mib}m")
+        .config(tunable.DRIVER_MEMORY, f"{heap_mib}m")
         .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
-        .config("spark.mpec.mode", "warn")
+        .config(settings.MODE.key, "warn")
         # The advice is printed, so the listener need not log it too.
         .config("spark.log.level", "ERROR")
     )
-    return mpec.configure(builder).getOrCreate()
+    with _quietly():
+        return mpec.configure(builder).getOrCreate()
 
 
-def _time(product: Callable[[], BlockMatrix]) -> float:
+@contextlib.contextmanager
+def _quietly() -> Iterator[None]:
+    """Shows what goes to stderr only on a failure. A JVM that starts here stays quiet for good."""
+    sys.stderr.flush()
+    usual = os.dup(2)
+    with tempfile.TemporaryFile() as log:
+        os.dup2(log.fileno(), 2)
+        try:
+            yield
+        except Exception:
+            log.seek(0)
+            os.write(usual, log.read())
+            raise
+        finally:
+            sys.stderr.flush()
+            os.dup2(usual, 2)
+            os.close(usual)
+
+
+def _timed(make: Callable[[], BlockMatrix]) -> tuple[float, BlockMatrix]:
     start = time.perf_counter()
-    java_matrix(product()).blocks().count()
-    return time.perf_counter() - start
+    java_matrix(product := make()).blocks().count()
+    return time.perf_counter() - start, product

@@ -44,16 +44,19 @@ def installed_spark() -> tuple[str, str]:
     raise MpecError(f"{home} is no Spark installation: it has no jars/spark-core jar")
 
 
-def jar_for(spark: str, scala: str) -> Path:
+def jar_path(spark: str, scala: str) -> Path:
     if spark.startswith("3.5.") and scala.startswith("2.12"):
-        jar = _JARS / "mpec-spark3.jar"
-    elif spark.startswith("4.") and scala.startswith("2.13"):
-        jar = _JARS / "mpec-spark4.jar"
-    else:
-        raise MpecError(
-            f"Spark {spark} with Scala {scala} is not supported: "
-            "mpec needs Spark 3.5 with Scala 2.12, or Spark 4"
-        )
+        return _JARS / "mpec-spark3.jar"
+    if spark.startswith("4.") and scala.startswith("2.13"):
+        return _JARS / "mpec-spark4.jar"
+    raise MpecError(
+        f"Spark {spark} with Scala {scala} is not supported: "
+        "mpec needs Spark 3.5 with Scala 2.12, or Spark 4"
+    )
+
+
+def jar_for(spark: str, scala: str) -> Path:
+    jar = jar_path(spark, scala)
     if not jar.is_file():
         raise MpecError(f"mpec's jar is missing from {jar}: install mpec again with pip")
     return jar

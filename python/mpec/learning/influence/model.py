@@ -12,13 +12,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.ensemble import RandomForestRegressor
 
 from mpec.errors import MpecError
 from mpec.inputs.columns import Columns
 from mpec.learning import validation
 from mpec.learning.evaluation import Evaluation, compare
 from mpec.learning.influence.auto import Auto
+from mpec.learning.influence.forest import Forest
 from mpec.learning.influence.paper import Paper
 from mpec.learning.influence.table import AppRuns, Encoder, read_settings
 from mpec.learning.runs import Numbers
@@ -26,15 +26,6 @@ from mpec.learning.runs import Numbers
 FORMAT = "mpec-app-model"
 VERSION = 1
 FOLDS = 5
-
-
-class Forest:
-    """A plain random forest on the raw settings: the baseline."""
-
-    def __init__(self, choice: Any = None) -> None:
-        self.choice = choice
-        forest = RandomForestRegressor(random_state=0)
-        self.fit, self.predict = forest.fit, forest.predict
 
 
 METHODS: dict[str, Callable[[Any], Any]] = {"auto": Auto, "paper": Paper, "forest": Forest}
