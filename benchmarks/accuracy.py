@@ -39,7 +39,7 @@ def measure(case: Case, repeats: int) -> dict[str, Any]:
         "plan": plan,
         "seconds": statistics.median(times),
         "tasks": tracker.getStageInfo(stages[-2]).numTasks,
-        "shuffle_bytes": live.bridge().call(SumStages(stages))["shuffle_write_bytes"],
+        "shuffle_bytes": live.bridge().call(SumStages(ids=stages))["shuffle_write_bytes"],
     }
 
 

@@ -97,7 +97,9 @@ def describe(
     a: BlockMatrix, b: BlockMatrix, which: Literal["plain", "all", "tuned"], splits: int = 1
 ) -> list[dict[str, Any]]:
     """Plans for live inputs, with their cost terms."""
-    return live.bridge().call(DescribePlans(reference(a), reference(b), which, splits))
+    return live.bridge().call(
+        DescribePlans(left=reference(a), right=reference(b), which=which, splits=splits)
+    )
 
 
 def geometric_mean(values: Iterable[float]) -> float:

@@ -3,13 +3,16 @@
 import importlib
 import pkgutil
 import re
+import sys
+import zlib
 
 from mpec.cli import commands
 from mpec.conf import settings, tunable
+from mpec.jvm.protocol.base import VERSION
 from mpec.learning import influence, methods
 from mpec.learning.influence import model
 from mpec.tuning.sizing import FIELD_OF_KEY
-from support import ROOT
+from support import ROOT, run
 
 
 def modules(package):
@@ -59,3 +62,10 @@ def test_the_manual_has_each_setting_with_its_default_and_description():
 
 def test_the_tuner_knows_every_tunable_setting():
     assert set(FIELD_OF_KEY) == set(tunable.ALL)
+
+
+def test_the_version_of_the_protocol_changes_with_its_messages(tmp_path):
+    assert run([sys.executable, ROOT / "tools/generate_scala.py", tmp_path]).returncode == 0
+    messages = b"".join(file.read_bytes() for file in sorted(tmp_path.glob("*Messages.scala")))
+    checksum = zlib.crc32(messages) >> 1
+    assert checksum == VERSION, f"set VERSION in jvm/protocol/base.py to {checksum}"

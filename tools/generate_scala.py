@@ -175,9 +175,10 @@ def settings() -> str:
 
 def sources() -> Iterator[tuple[str, str]]:
     yield "MpecConf", settings()
-    found = runpy.run_path(str(PACKAGE / "conf" / "tunable.py")).items()
-    values = {pascal(name): literal(value) for name, value in found if name.isupper()}
-    yield "Tunable", constants("conf", "Tunable", values)
+    for module in ("tunable", "formats"):
+        found = runpy.run_path(str(PACKAGE / "conf" / f"{module}.py")).items()
+        values = {pascal(name): literal(value) for name, value in found if name.isupper()}
+        yield pascal(module), constants("conf", pascal(module), values)
     version = literal(runpy.run_path(str(PROTOCOL / "base.py"))["VERSION"])
     yield "Protocol", constants("messages", "Protocol", {"Version": version})
     for file in sorted(PROTOCOL.glob("*.py")):

@@ -41,8 +41,8 @@ def test_the_demo_opens_with_its_advice_and_has_no_noise(tmp_path):
 @pytest.mark.slow
 def test_the_demo_shows_why_spark_did_not_start(tmp_path):
     np.save(tmp_path / "m.npy", np.ones((50, 3)))
-    done = run([*MPEC, "demo", tmp_path / "m.npy"], SPARK_SUBMIT_OPTS="-XX:+NoSuchOption")
-    assert done.returncode != 0 and "NoSuchOption" in done.stderr
+    done = run([*MPEC, "demo", tmp_path / "m.npy"], SPARK_SUBMIT_OPTS="-javaagent:absent.jar")
+    assert done.returncode != 0 and "absent.jar" in done.stderr
 
 
 @pytest.mark.parametrize(

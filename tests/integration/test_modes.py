@@ -40,6 +40,14 @@ def test_a_planning_failure_falls_back_to_the_plain_multiply(spark, mode, monkey
     assert "plain multiply runs: a bug of ours" in caplog.text
 
 
+def test_a_misspelt_mode_that_is_set_later_is_named_once(spark, mode, caplog):
+    mode("autto")
+    with caplog.at_level(logging.WARNING):
+        for _ in range(2):
+            assert made_by_mllib(blocks(spark, A, 4).multiply(blocks(spark, B, 4)))
+    assert caplog.text.count("spark.mpec.mode is 'autto', but must be one of off, warn") == 1
+
+
 def test_strict_mode_stops_only_what_will_not_fit(spark, mode):
     mode("strict")
     fitting = blocks(spark, A, 4).multiply(blocks(spark, B, 4))

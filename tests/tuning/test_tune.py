@@ -89,7 +89,7 @@ def test_a_change_that_hurt_is_rolled_back_for_good(ran, outcome):
 def test_a_trial_of_more_memory_stays_only_for_a_clear_gain(ran, ms, kept_mib):
     ran([[10_000] * 8], {MEMORY: "1g"})
     ran([[ms] * 8], tuned({MEMORY: "1536m"}))
-    runs = Home().call(ListPastRuns("job"))
+    runs = Home().call(ListPastRuns(application="job"))
     assert Past(runs["applications"], "time", None).best.sizing.heap_mib == kept_mib
 
 

@@ -84,7 +84,9 @@ def advise(
     if b is None:
         return _advise_on_frame(a, columns, bool(exact), stated)
     operands = encoding.encode([a, b], [transpose_a, transpose_b], columns, folder=None)
-    request = AdviseProduct(operands, bool(exact), splits, kept, stated)
+    request = AdviseProduct(
+        operands=operands, exact=bool(exact), splits=splits, kept=kept, cluster=stated
+    )
     return Advice._from_reply(live.bridge().call(request))
 
 
@@ -96,10 +98,10 @@ def _advise_on_frame(
     if live.is_remote(df.df if isinstance(df, Frame) else df):
         return advise_remote(df if isinstance(df, Frame) else Frame(df, **columns), exact, cluster)
     (operand,) = encoding.encode([df], [False], columns, folder=None)
-    request = AdviseFrame(operand["matrix"]["frame"], exact, cluster)
+    request = AdviseFrame(frame=operand["matrix"]["frame"], exact=exact, cluster=cluster)
     return Advice._from_reply(live.bridge().call(request))
 
 
 def findings() -> list[Finding]:
     """What the listener has found in this application so far."""
-    return [Finding(**found) for found in live.bridge().call(ListFindings(0))["findings"]]
+    return [Finding(**found) for found in live.bridge().call(ListFindings(start=0))["findings"]]

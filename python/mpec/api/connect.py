@@ -26,10 +26,10 @@ def advise_remote(frame: Frame, exact: bool, cluster: ClusterFields | None) -> A
         plan=df._explain_string(mode="cost"),  # type: ignore[operator]
         columns=frame.options(),
     )
-    column = bridge.call(ChooseSampleColumn(described, exact))
+    column = bridge.call(ChooseSampleColumn(frame=described, exact=exact))
     spark = df.sparkSession
     request = AdviseRemote(
-        described,
+        frame=described,
         sampled=_sample(df, column) if column else None,
         rows=df.count() if exact else None,
         cluster=cluster or cluster_fields(_stated_cluster(spark)),

@@ -34,12 +34,14 @@ def to_block_matrix(
     """
     sizes = None if block is None else block_sizes(block, 2)
     with encoding.sent([matrix], [False], columns) as (operand,):
-        return encoding.block_matrix(live.bridge().call(ToBlockMatrix(operand["matrix"], sizes)))
+        return encoding.block_matrix(
+            live.bridge().call(ToBlockMatrix(matrix=operand["matrix"], block=sizes))
+        )
 
 
 def to_dataframe(matrix: BlockMatrix, entries: bool = False) -> DataFrame:
     """Rows as `(id, features)`, or with `entries`, non-zero cells as `(row, col, value)`."""
-    request = ToDataFrame(_java_block_matrix(matrix), bool(entries))
+    request = ToDataFrame(matrix=_java_block_matrix(matrix), entries=bool(entries))
     return encoding.data_frame(live.bridge().call(request))
 
 
@@ -50,7 +52,7 @@ def to_numpy(matrix: BlockMatrix) -> NDArray[np.float64]:
     height, width = matrix.rowsPerBlock, matrix.colsPerBlock
     array = np.zeros((matrix.numRows(), matrix.numCols()))
     with encoding.scratch_folder(context) as folder:
-        live.bridge().call(WriteBlocks(java, str(folder)))
+        live.bridge().call(WriteBlocks(matrix=java, folder=str(folder)))
         for file in folder.iterdir():
             for row, col, block in read_blocks(file):
                 corner = array[row * height :, col * width :]

@@ -23,7 +23,7 @@ def multiply_entries(
 ) -> DataFrame:
     """`a * b` as `(row, col, value)`, with no blocks. The arguments are those of `multiply`."""
     with encoding.sent([a, b], [transpose_a, transpose_b], columns) as operands:
-        return encoding.data_frame(live.bridge().call(MultiplyEntries(operands)))
+        return encoding.data_frame(live.bridge().call(MultiplyEntries(operands=operands)))
 
 
 def estimate_entries(
@@ -31,4 +31,4 @@ def estimate_entries(
 ) -> EntryEstimate:
     """The size of `multiply_entries(a, b)`, from the degrees of the rows and columns."""
     with encoding.sent([a, b], [transpose_a, transpose_b], columns) as operands:
-        return EntryEstimate(**live.bridge().call(EstimateEntries(operands)))
+        return EntryEstimate(**live.bridge().call(EstimateEntries(operands=operands)))

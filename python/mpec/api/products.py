@@ -41,7 +41,7 @@ def multiply(
     transposed = [transpose_a, transpose_b, *[False] * len(more)]
     request = _request(plan)
     with encoding.sent([a, b, *more], transposed, columns) as operands:
-        return encoding.block_matrix(live.bridge().call(Multiply(operands, request)))
+        return encoding.block_matrix(live.bridge().call(Multiply(operands=operands, plan=request)))
 
 
 def gram(
@@ -60,7 +60,9 @@ def gram(
     """
     request = _request(plan)
     with encoding.sent([a], [False], columns) as (operand,):
-        made = live.bridge().call(MultiplyGram(operand["matrix"], bool(center), request))
+        made = live.bridge().call(
+            MultiplyGram(matrix=operand["matrix"], center=bool(center), plan=request)
+        )
     return encoding.block_matrix(made)
 
 
@@ -75,7 +77,9 @@ def _request(plan: Plan | Mapping[str, Any] | str | None) -> RequestFields | Non
         else plan
     )
     if not isinstance(fields, Mapping) or not isinstance(fields.get("operator"), str):
-        raise MpecError("plan must be a plan from advise, an operator's name, or a dict with one")
+        raise MpecError(
+            "plan must be a plan from advise, an operator's name, or a dict with 'operator'"
+        )
     if unknown := sorted(set(fields) - set(Plan.__dataclass_fields__)):
         raise MpecError(f"a plan has no field {unknown[0]!r}")
     block, splits, partitions = map(fields.get, ("block", "splits", "partitions"))

@@ -76,7 +76,9 @@ def advise_on_shapes(
     shapes: ShapesFields, cluster: Cluster | None, model: str | None = None
 ) -> Advice:
     stated = None if cluster is None else cluster_fields(cluster)
-    return Advice._from_reply(any_bridge().call(AdviseShapes(shapes, stated, model)))
+    return Advice._from_reply(
+        any_bridge().call(AdviseShapes(shapes=shapes, cluster=stated, model=model))
+    )
 
 
 def _densities(density: Any) -> tuple[float, float]:

@@ -38,5 +38,7 @@ def similar(
     framed = [side if isinstance(side, Frame) else Frame(side, id, vector) for side in sides]
     kept, bridge = kept_fields(top_k, threshold), live.bridge()
     first, *others = map(frame_fields, framed)
-    request = ScoreRows(first, others[0] if others else None, str(metric), kept)
+    request = ScoreRows(
+        left=first, right=others[0] if others else None, metric=str(metric), kept=kept
+    )
     return data_frame(bridge.call(request))

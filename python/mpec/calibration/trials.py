@@ -29,7 +29,7 @@ from mpec.learning.runs import Row
 
 
 def describe_site(loopback: bool = False) -> SiteReply:
-    return live.bridge().call(DescribeSite(loopback))
+    return live.bridge().call(DescribeSite(loopback=loopback))
 
 
 @contextlib.contextmanager
@@ -61,7 +61,9 @@ def collect_garbage() -> None:
 
 def plain(a: BlockMatrix, b: BlockMatrix, splits: int = 1) -> BlockMatrix:
     """MLlib's multiply on a fresh BlockMatrix, so that no run reuses another's index of blocks."""
-    return block_matrix(live.bridge().call(MultiplyPlain(reference(a), reference(b), splits)))
+    return block_matrix(
+        live.bridge().call(MultiplyPlain(left=reference(a), right=reference(b), splits=splits))
+    )
 
 
 def seconds(product: Callable[[], BlockMatrix]) -> float:
@@ -101,7 +103,7 @@ def _stage_totals(context: Any, group: str) -> StageSums:
     tracker = context.statusTracker()
     jobs = map(tracker.getJobInfo, tracker.getJobIdsForGroup(group))
     ids = sorted({stage for job in jobs for stage in job.stageIds})
-    return live.bridge().call(SumStages(ids))
+    return live.bridge().call(SumStages(ids=ids))
 
 
 def warm_up(budget_seconds: float) -> None:

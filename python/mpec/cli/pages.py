@@ -23,7 +23,7 @@ Style = Literal["line", "points", "mark"]
 
 
 def render(command: str, parts: Iterable[PagePart]) -> str:
-    return any_bridge().call(RenderPage(f"mpec {command}", list(parts)))
+    return any_bridge().call(RenderPage(title=f"mpec {command}", parts=list(parts)))
 
 
 def _texts(sentences: Iterable[str]) -> Iterator[PagePart]:

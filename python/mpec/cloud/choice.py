@@ -105,7 +105,9 @@ def choose_cluster(
     offers = PAPER_OFFERS if catalog is None else read_catalog(catalog, reading)
     counts = [*(count for count in _COUNTS if count < most), most]
     reply = any_bridge().call(
-        PriceMachines(product, list(map(_machine, offers)), counts, bool(mllib))
+        PriceMachines(
+            shapes=product, machines=list(map(_machine, offers)), counts=counts, mllib=bool(mllib)
+        )
     )
 
     quotes = zip(offers, reply["quotes"], strict=True)

@@ -1,1 +1,1 @@
-"""The settings that mpec reads and tunes. The build generates the jar's copy from these."""
+"""Settings and formats that the jar needs too. The build generates its copy from these."""

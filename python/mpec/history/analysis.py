@@ -45,9 +45,9 @@ def analyze(
     """`source` is an event log, a folder of them, or a URL. `save` adds the runs to the history."""
     if re.match("https?://", source, re.IGNORECASE):
         pulled = pull(source, access or Access(), application, limit)
-        reply = any_bridge().call(AnalyzePulled(pulled, save))
+        reply = any_bridge().call(AnalyzePulled(runs=pulled, save=save))
     else:
-        reply = any_bridge().call(AnalyzeLogs(source, save))
+        reply = any_bridge().call(AnalyzeLogs(path=source, save=save))
     runs = [run for run in reply["applications"] if application in (None, run["id"])]
     return Analysis(runs, reply["skipped"])
 

@@ -18,7 +18,7 @@ class Home:
 
     def read_document(self, name: str, version: int) -> dict[str, Any]:
         """Empty for a file that is absent or damaged. One of a later `version` is an error."""
-        text = self.call(ReadFile(name)) or ""
+        text = self.call(ReadFile(name=name)) or ""
         try:
             document = dict(json.loads(text))
             is_newer = document["version"] > version
@@ -29,13 +29,13 @@ class Home:
         return document
 
     def write(self, name: str, text: str) -> None:
-        self.call(WriteFile(name, text))
+        self.call(WriteFile(name=name, text=text))
 
     def check_writable(self) -> None:
         self.call(CheckWritable())
 
     def locate(self, name: str) -> str:
-        return self.call(LocateFile(name))
+        return self.call(LocateFile(name=name))
 
     def call(self, request: Call[Reply]) -> Reply:
         return any_bridge().call(request, self.location)

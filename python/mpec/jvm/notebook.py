@@ -22,7 +22,7 @@ class _Watcher:
         # A session that has stopped must not put an error under every cell.
         with contextlib.suppress(Exception):
             assert self.bridge is not None
-            news = self.bridge.call(ListFindings(self.shown))
+            news = self.bridge.call(ListFindings(start=self.shown))
             self.shown += len(news["findings"])
             if news["text"]:
                 display(

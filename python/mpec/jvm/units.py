@@ -10,13 +10,13 @@ from mpec.jvm.protocol.views import SpellAmounts
 
 
 def durations(seconds: Iterable[float]) -> list[str]:
-    return any_bridge().call(SpellAmounts("seconds", list(seconds)))
+    return any_bridge().call(SpellAmounts(kind="seconds", amounts=list(seconds)))
 
 
 def sizes(byte_counts: Iterable[float]) -> list[str]:
-    return any_bridge().call(SpellAmounts("bytes", list(byte_counts)))
+    return any_bridge().call(SpellAmounts(kind="bytes", amounts=list(byte_counts)))
 
 
 @functools.cache
 def memory_setting(mebibytes: int) -> str:
-    return any_bridge().call(SpellAmounts("setting", [mebibytes << 20]))[0]
+    return any_bridge().call(SpellAmounts(kind="setting", amounts=[mebibytes << 20]))[0]

@@ -54,14 +54,20 @@ def _mode() -> str:
     context = live.required_context()
     spark = SparkSession._instantiatedSession
     stated = spark.conf.get(MODE.key, None) if spark else context.getConf().get(MODE.key)
-    return MODE.stated({MODE.key: stated}) or MODE.default
+    mode = MODE.stated({MODE.key: stated}) or MODE.default
+    # The listener reports a bad value at the start, but does not see a later one.
+    if mode not in MODE.parser and stated != context.getConf().get(MODE.key):
+        raise MpecError(f"{MODE.key} is {stated!r}, but must be one of {', '.join(MODE.parser)}")
+    return mode
 
 
 def _tune(left: Any, right: Any) -> Any:
     from mpec.api.operands.encoding import block_matrix, reference
     from mpec.jvm.protocol.products import MultiplyLikeMllib
 
-    return block_matrix(live.bridge().call(MultiplyLikeMllib(reference(left), reference(right))))
+    return block_matrix(
+        live.bridge().call(MultiplyLikeMllib(left=reference(left), right=reference(right)))
+    )
 
 
 def _refuse_if_unfit(left: Any, right: Any) -> None:

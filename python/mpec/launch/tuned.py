@@ -43,7 +43,9 @@ def _tuned_conf(
     home = Home(settings.HOME.stated(conf))
     # No other setting leaves this process, so no secret does.
     keys = {*tunable.ALL, *(each.key for each in settings.ALL.values()), "spark.app.name"}
-    found = home.call(DescribeLaunch({key: conf[key] for key in keys & set(conf)}, launch))
+    found = home.call(
+        DescribeLaunch(conf={key: conf[key] for key in keys & set(conf)}, script=launch)
+    )
     application, pinned = found["application"], found["pinned"]
     if application is None:
         return {}

@@ -31,7 +31,9 @@ def price(
 ) -> Priced:
     """With the embedded model, unless `model` names a file. `defaults` fills in the cluster."""
     stated = None if defaults is None else dict(defaults)
-    reply = any_bridge().call(PriceRows(list(rows), model, stated, features))
+    reply = any_bridge().call(
+        PriceRows(rows=list(rows), model=model, defaults=stated, features=features)
+    )
     table = pd.DataFrame(reply["features"], columns=reply["names"], dtype=float)
     return Priced(reply["plans"], reply["extrapolations"], table, reply["rates"], reply["blas"])
 

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from mpec.conf.formats import HARDWARE
 from mpec.errors import MpecError
 from mpec.inputs.columns import SECONDS_PER_UNIT, Columns
 from mpec.inputs.delimited import read_table
@@ -20,10 +21,6 @@ Numbers = NDArray[np.float64]
 
 LEAST_RUNS = 5
 UNKNOWN_COLUMN = "since the model has no such input"
-HARDWARE = (
-    *("vcpus", "cache_mib", "cpu_mhz", "linpack_gflops"),
-    *("disk_read_mb_s", "disk_write_mb_s", "network_mb_s", "memory_gib"),
-)
 LAYOUT = ("block_m", "block_k", "block_n", "partitions", "splits", "plan_partitions")
 CLUSTER = ("workers", "cores", "heap_bytes", "driver_heap_bytes", "local", "blas", "blas_gflops")
 

@@ -11,15 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from mpec.conf import formats
 from mpec.learning import validation
 from mpec.learning.evaluation import Evaluation, compare
 from mpec.learning.methods import METHODS, auto, paper
 from mpec.learning.methods.sample import Sample
 from mpec.learning.pricing import Priced, family, price
-from mpec.learning.runs import CLUSTER, HARDWARE, Runs
+from mpec.learning.runs import CLUSTER, Runs
 
-FORMAT = "mpec-multiply-model"
-VERSION = 1
 _FOLDS = 10
 _NEIGHBOURS = 21
 
@@ -70,12 +69,12 @@ def train(runs: Runs, method: str = "auto") -> Trained:
     repeats = runs.repeats or runs.seconds[:, None].tolist()
     ratios = [np.divide(times, guess) for times, guess in zip(repeats, held_out, strict=True)]
     evaluation = Evaluation(runs.seconds, {method: held_out}, _FOLDS, notes=_notes(runs, sample))
-    defaults = _commonest(runs, (*CLUSTER, *HARDWARE))
+    defaults = _commonest(runs, (*CLUSTER, *formats.HARDWARE))
     blas = {"name": defaults.get("blas"), "gflops": defaults.get("blas_gflops")}
     sizes = sample.features[family(sample.features, "size")]
     document = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": formats.MODEL,
+        "version": formats.MODEL_VERSION,
         "method": method,
         "runs": len(runs.rows),
         "cross_validated_mape": evaluation.scores[method]["mape"],

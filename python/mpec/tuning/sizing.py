@@ -104,7 +104,7 @@ def _written(key: str, value: int) -> str:
 
 @functools.cache
 def _default_overhead_mib(heap_mib: int) -> int:
-    return math.ceil(any_bridge().call(SizeOverhead(heap_mib << 20)) / 2**20)
+    return math.ceil(any_bridge().call(SizeOverhead(heap_bytes=heap_mib << 20)) / 2**20)
 
 
 def field_of(key: str, has: Resources) -> str:

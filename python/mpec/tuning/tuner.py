@@ -10,7 +10,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from mpec.conf import settings
+from mpec.conf import formats, settings
 from mpec.errors import MpecError
 from mpec.jvm import units
 from mpec.jvm.home import Home
@@ -21,9 +21,6 @@ from mpec.tuning.nodes import parse_nodes
 from mpec.tuning.past import NOISE, Past
 from mpec.tuning.proposal import Proposal, propose
 from mpec.tuning.sizing import field_of
-
-FORMAT = "mpec-tuned-settings"
-VERSION = 1
 
 _LONGEST_RUN_MS = 24 * 3600 * 1000
 _MOST_REJECTED = 200
@@ -83,7 +80,7 @@ class Tuning:
 class Tuner:
     def __init__(self, application: str, home: Home) -> None:
         self._application, self._home = application, home
-        found = home.call(ListPastRuns(application))
+        found = home.call(ListPastRuns(application=application))
         self._runs = [run for run in found["applications"] if not run["dropped_events"]]
         self._file, self._skipped = found["tuned_file"], found["skipped"]
         if partial := len(found["applications"]) - len(self._runs):
@@ -100,7 +97,7 @@ class Tuner:
         self._stored = self._read_stored()
 
     def _read_stored(self) -> Mapping[str, Any]:
-        stored = self._home.read_document(self._file, VERSION)
+        stored = self._home.read_document(self._file, formats.TUNED_VERSION)
         try:
             return {
                 "objective": stored["objective"]
@@ -135,7 +132,12 @@ class Tuner:
 
         def replay(slots: Sequence[int]) -> Sequence[float]:
             best = past.best.run
-            request = ReplayRun(self._application, best["id"], best["start_ms"], list(slots))
+            request = ReplayRun(
+                application=self._application,
+                id=best["id"],
+                start_ms=best["start_ms"],
+                slots=list(slots),
+            )
             return self._home.call(request)
 
         tuning = self._explained(past, limits, propose(past, limits, replay), objective)
@@ -179,8 +181,8 @@ class Tuner:
         is_trial = tuning.conf != past.best.sizing.conf(past.best.run["resources"])
         slowest = past.worst_tolerated if is_trial and tuning.objective == "time" else math.inf
         document = {
-            "format": FORMAT,
-            "version": VERSION,
+            "format": formats.TUNED,
+            "version": formats.TUNED_VERSION,
             "id": tuning.id,
             **{
                 name: getattr(tuning, name)

@@ -88,14 +88,14 @@ class RemoteFrameFields(TypedDict):
     columns: ColumnFields
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AdviseShapes(Call[AdviceReply]):
     shapes: ShapesFields
     cluster: ClusterFields | None
     model: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AdviseProduct(Call[AdviceReply]):
     operands: list[OperandFields]
     exact: bool
@@ -104,20 +104,20 @@ class AdviseProduct(Call[AdviceReply]):
     cluster: ClusterFields | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AdviseFrame(Call[AdviceReply]):
     frame: FrameFields
     exact: bool
     cluster: ClusterFields | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ChooseSampleColumn(Call[str | None]):
     frame: RemoteFrameFields
     exact: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AdviseRemote(Call[AdviceReply]):
     """`sampled` is the length and the density of the sample column's first value."""
 
@@ -129,7 +129,7 @@ class AdviseRemote(Call[AdviceReply]):
     assumptions: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ListFindings(Call[FindingsReply]):
     """What the listener has found, without the first `start`."""
 

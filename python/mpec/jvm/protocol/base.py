@@ -3,8 +3,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
-# Raised whenever a call changes, so that a jar from another release is noticed.
-VERSION = 2
+# A checksum of the messages, so that a jar from another release is noticed. A test gives it.
+VERSION = 2017052351
 
 # `int` is 32 bits in the JVM. These are 64 bits, and any length.
 Long = int

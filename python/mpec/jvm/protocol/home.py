@@ -17,27 +17,27 @@ class SetUp(TypedDict):
     findings: list[FindingFields]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class LocateFile(Call[str]):
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReadFile(Call[str | None]):
     name: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WriteFile(Call[None]):
     name: str
     text: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class CheckWritable(Call[None]):
     """Writes a file, and deletes it."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DescribeSetUp(Call[SetUp]):
     """This machine's BLAS, and the model that home has for it."""

@@ -56,7 +56,7 @@ class PricedMachines(TypedDict):
     quotes: list[list[QuoteFields]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PriceRows(Call[PricedRows]):
     rows: list[Document]
     model: str | None
@@ -64,7 +64,7 @@ class PriceRows(Call[PricedRows]):
     features: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class PriceMachines(Call[PricedMachines]):
     shapes: ShapesFields
     machines: list[MachineFields]

@@ -20,21 +20,21 @@ class EntryCounts(TypedDict):
     entries: Long
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Multiply(Call[JvmObject]):
     warns = True
     operands: list[OperandFields]
     plan: RequestFields | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MultiplyLikeMllib(Call[JvmObject]):
     warns = True
     left: JvmObject
     right: JvmObject
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MultiplyGram(Call[JvmObject]):
     warns = True
     matrix: MatrixFields
@@ -42,19 +42,19 @@ class MultiplyGram(Call[JvmObject]):
     plan: RequestFields | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MultiplyEntries(Call[JvmObject]):
     warns = True
     operands: list[OperandFields]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class EstimateEntries(Call[EntryCounts]):
     warns = True
     operands: list[OperandFields]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ScoreRows(Call[JvmObject]):
     warns = True
     left: FrameFields
@@ -63,21 +63,21 @@ class ScoreRows(Call[JvmObject]):
     kept: KeptFields | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ToBlockMatrix(Call[JvmObject]):
     warns = True
     matrix: MatrixFields
     block: list[int] | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ToDataFrame(Call[JvmObject]):
     warns = True
     matrix: JvmObject
     entries: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class WriteBlocks(Call[None]):
     matrix: JvmObject
     folder: str

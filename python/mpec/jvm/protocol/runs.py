@@ -28,24 +28,24 @@ class LaunchFields(TypedDict):
     pinned: list[str]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AnalyzeLogs(Call[AnalysedRuns]):
     path: str
     save: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class AnalyzePulled(Call[AnalysedRuns]):
     runs: list[PulledRun]
     save: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ListPastRuns(Call[PastRuns]):
     application: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ReplayRun(Call[list[float]]):
     """One past run's seconds at other numbers of task slots."""
 
@@ -55,7 +55,7 @@ class ReplayRun(Call[list[float]]):
     slots: list[int]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DescribeLaunch(Call[LaunchFields]):
     """`script` stands for what is launched, whose earlier runs have recorded their name."""
 
@@ -63,7 +63,7 @@ class DescribeLaunch(Call[LaunchFields]):
     script: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SizeOverhead(Call[float]):
     """The bytes that Spark adds to a container with this heap, unless it is told how many."""
 

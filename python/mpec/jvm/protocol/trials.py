@@ -24,7 +24,7 @@ class StageSums(TypedDict):
     shuffle_write_bytes: Long
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MakeRandomMatrix(Call[JvmObject]):
     shape: tuple[Long, Long]
     block: tuple[int, int]
@@ -34,19 +34,19 @@ class MakeRandomMatrix(Call[JvmObject]):
     scattered: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class MultiplyPlain(Call[JvmObject]):
     left: JvmObject
     right: JvmObject
     splits: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class ForgetInputs(Call[None]):
     """Makes the next multiply survey and send its inputs again, as the first one must."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DescribePlans(Call[list[Document]]):
     """Plain MLlib's plan, all of mpec's, or the tuned one, as the history has them."""
 
@@ -56,11 +56,11 @@ class DescribePlans(Call[list[Document]]):
     splits: int
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DescribeSite(Call[SiteReply]):
     loopback: bool
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SumStages(Call[StageSums]):
     ids: list[int]

@@ -50,13 +50,13 @@ class PagePart(TypedDict, total=False):
     plot: PlotPart
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class RenderPage(Call[str]):
     title: str
     parts: list[PagePart]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SpellAmounts(Call[list[str]]):
     """A `setting` is bytes as Spark's memory settings take them."""
 

@@ -71,11 +71,11 @@ object Mpec {
 
   /** The transpose of `a` times `a`, with half the arithmetic; with `center`, the covariance. */
   def gram(a: MatrixLike, center: Boolean = false, request: Option[Request] = None): BlockMatrix = {
-    val current = session.planning
+    val planning = session.planning
     val factors = Seq(Multiplicand(a, transposed = true), Multiplicand(a))
-    val operands = operandsOf(factors, current)
+    val operands = operandsOf(factors, planning)
     rowGram(operands, request, center).getOrElse(
-      new Multiplier(current).gram(operands.toBlocks.last, request, center)
+      new Multiplier(planning).gram(operands.toBlocks.last, request, center)
     )
   }
 
@@ -133,11 +133,11 @@ object Mpec {
     toBlockMatrix(matrix, BlockSize.Good, BlockSize.Good)
 
   def toBlockMatrix(matrix: MatrixLike, rowsPerBlock: Int, colsPerBlock: Int): BlockMatrix = {
-    val current = session
-    val cluster = current.planning.cluster
+    val planning = session.planning
+    val cluster = planning.cluster
     matrix match {
       case unblocked: MatrixLike.Unblocked =>
-        val source = unblocked.read(current.sc, RowRole.Outer)
+        val source = unblocked.read(planning.sc, RowRole.Outer)
         source.warnings.foreach(Log.notice)
         source.toBlocks((rowsPerBlock, colsPerBlock), cluster)
       case MatrixLike.Blocks(blocks) =>
@@ -155,8 +155,8 @@ object Mpec {
     else FrameWriter.rows(matrix, session.planning.cluster)
 
   private[mpec] def product(factors: Seq[Multiplicand], request: Option[Request]): BlockMatrix = {
-    val current = session.planning
-    val (operands, multiplier) = (operandsOf(factors, current), new Multiplier(current))
+    val planning = session.planning
+    val (operands, multiplier) = (operandsOf(factors, planning), new Multiplier(planning))
     lazy val matrices = operands.toBlocks
     rowGram(operands, request, center = false).getOrElse {
       if (request.isEmpty && operands.areVerySparse) entryProduct(operands).toBlocks

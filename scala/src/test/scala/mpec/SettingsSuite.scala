@@ -2,7 +2,7 @@ package mpec
 
 import org.scalatest.funsuite.AnyFunSuite
 
-import mpec.conf.{MpecConf, Settings, Tunable}
+import mpec.conf.{Formats, MpecConf, Settings, Tunable}
 import mpec.model.TimeModel
 
 class SettingsSuite extends AnyFunSuite {
@@ -37,7 +37,7 @@ class SettingsSuite extends AnyFunSuite {
   }
 
   test("a model from a later release is refused") {
-    val later = s"""{"format": "${TimeModel.Format}", "version": 99}"""
+    val later = s"""{"format": "${Formats.Model}", "version": 99}"""
     assert(
       intercept[MpecException](TimeModel.parse(later, "calibrated")).getMessage.contains("upgrade")
     )

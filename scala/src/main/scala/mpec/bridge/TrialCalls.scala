@@ -4,11 +4,11 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.mpecshim.Internals
 
 import mpec.blocks.{BlockMatrices, Broadcasts, Describer, Surveys}
+import mpec.conf.Formats
 import mpec.convert.RandomMatrix
 import mpec.cost.{Operand, Problem}
 import mpec.home.{Models, MultiplyRecord}
 import mpec.messages._
-import mpec.model.Features
 import mpec.observe.HardwareProbe
 import mpec.session.Session
 import mpec.util.Json
@@ -59,7 +59,7 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
     val hardware = HardwareProbe(planning.sc, call.loopback)
     val cluster = planning.advisor(mayRunProbe = true).cluster
     val site = Models.siteOf(planning.sc.master)
-    val measured = Features.Hardware.map(name => name -> hardware.get(name))
+    val measured = Formats.Hardware.map(name => name -> hardware.get(name))
     SiteReply(site.master, site.cpu, Tables.columnsOf(cluster), measured)
   }
 

@@ -1,13 +1,13 @@
 package mpec.home
 
 import mpec.MpecException
-import mpec.conf.{MpecConf, Tunable}
+import mpec.conf.{Formats, MpecConf, Tunable}
 import mpec.run.RunRecord
 import mpec.util.Json
 
 /** What `mpec tune` chose for an application's next run. */
 final class TunedSettings(json: Json) {
-  if (json("version").int > TunedSettings.Version)
+  if (json("version").int > Formats.TunedVersion)
     throw new MpecException("a newer mpec wrote them")
 
   val id: String = json("id").text
@@ -31,8 +31,6 @@ final class TunedSettings(json: Json) {
 }
 
 object TunedSettings {
-  private val Version = 1
-
   def fileFor(key: String): String = s"tuned/${History.nameFor(key)}.json"
 
   def read(home: Home, key: String): Option[TunedSettings] =

@@ -5,18 +5,6 @@ import mpec.cost.{Choice, Problem, Term}
 /** The numbers that models learn from and predict with. A prefix says which family one is of. */
 object Features {
 
-  /** The MPEC paper's eight measured features. */
-  val Hardware: Seq[String] = Seq(
-    "vcpus",
-    "cache_mib",
-    "cpu_mhz",
-    "linpack_gflops",
-    "disk_read_mb_s",
-    "disk_write_mb_s",
-    "network_mb_s",
-    "memory_gib"
-  )
-
   /** @param terms the plan's cost terms, in the order of `Term.all` */
   def of(
       problem: Problem,

@@ -5,6 +5,7 @@ import scala.io.Source
 import com.fasterxml.jackson.core.JacksonException
 
 import mpec.MpecException
+import mpec.conf.Formats
 import mpec.cost.{Blas, Term, Work}
 import mpec.util.{Json, Units}
 
@@ -72,9 +73,6 @@ final case class Extrapolation(feature: String, factor: Double, isAbove: Boolean
 }
 
 object TimeModel {
-  val Format = "mpec-multiply-model"
-  val Version = 1
-
   lazy val embedded: TimeModel = {
     val source =
       Source.fromInputStream(getClass.getResourceAsStream("/mpec/embedded.json"), "UTF-8")
@@ -83,15 +81,15 @@ object TimeModel {
   }
 
   def hardwareIn(row: Json): Map[String, Double] =
-    Features.Hardware.flatMap(name => row.get(name).map(name -> _.double)).toMap
+    Formats.Hardware.flatMap(name => row.get(name).map(name -> _.double)).toMap
 
   def parse(text: String, basis: String): TimeModel = {
     val json =
       try Json.parse(text)
       catch { case _: JacksonException => throw new MpecException("it is damaged, or no JSON") }
-    if (!json.get("format").exists(_.text == Format))
+    if (!json.get("format").exists(_.text == Formats.Model))
       throw new MpecException("it is no mpec multiply model")
-    if (json("version").int > Version)
+    if (json("version").int > Formats.ModelVersion)
       throw new MpecException(s"it has format version ${json("version").int}: upgrade mpec")
     val rates = Term.all.map(term => json("rates").get(term.toString).fold(0.0)(_.double))
     if (rates.exists(rate => rate < 0 || rate.isInfinite) || rates.sum == 0)

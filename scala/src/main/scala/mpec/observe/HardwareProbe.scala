@@ -14,7 +14,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.Internals
 import org.netlib.util.intW
 
-import mpec.model.Features
+import mpec.conf.Formats
 import mpec.util.Units.{GiB, MiB}
 import mpec.util.{Indices, Tallies}
 
@@ -27,9 +27,9 @@ object HardwareProbe {
   /** @param loopback whether two executors on one host count as a network */
   def apply(sc: SparkContext, loopback: Boolean): Map[String, Double] = {
     val values = new Indices(sc, 1)
-      .map(_ => Features.Hardware.map(here().withDefaultValue(Double.NaN)).toArray)
+      .map(_ => Formats.Hardware.map(here().withDefaultValue(Double.NaN)).toArray)
       .first()
-    Features.Hardware.zip(values).filterNot(_._2.isNaN).toMap ++ network(sc, loopback).map(
+    Formats.Hardware.zip(values).filterNot(_._2.isNaN).toMap ++ network(sc, loopback).map(
       "network_mb_s" -> _
     )
   }

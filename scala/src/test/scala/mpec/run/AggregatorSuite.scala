@@ -2,8 +2,11 @@ package mpec.run
 
 import org.scalatest.funsuite.AnyFunSuite
 
+import mpec.blocks.Reblock
 import mpec.conf.Tunable
 import mpec.cost.Container
+import mpec.multiply.Multiplier
+import mpec.operators.GridOperator
 import mpec.util.Json
 import mpec.util.Units.{GiB, MiB}
 
@@ -65,9 +68,15 @@ class AggregatorSuite extends AnyFunSuite {
 
   test("a stage is a multiply's by its call stack") {
     val stacks =
-      Seq("BlockMatrix.multiply(B.scala:1)", "mpec.operators.GridOperator.run", "Job.main")
+      Seq(
+        "BlockMatrix.multiply(B.scala:1)",
+        classOf[GridOperator].getName,
+        Reblock.getClass.getName,
+        classOf[Multiplier].getName,
+        "Job.main"
+      )
     val run = stacks.foldLeft(new Runs())(_.stageOf(_, Seq(1L))).ended
-    assert(run.stages.map(_.isMultiply) == Seq(true, true, false))
+    assert(run.stages.map(_.isMultiply) == Seq(true, true, true, true, false))
   }
 
   test("no secret is kept") {
