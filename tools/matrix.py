@@ -17,15 +17,16 @@ ROOT = Path(__file__).resolve().parent.parent
 CASES = ("wheel:3.5", "wheel:4.0", "wheel:4", "git:4.0", "sdist:3.5")
 TEST_TOOLS = ("hypothesis", "playwright", "pytest", "setuptools")
 # What touches the parts of Spark that differ between its versions.
-TESTS = (
+FEW_TESTS = (
     *(f"integration/test_{name}.py" for name in ("advise", "modes", "operands", "operators")),
-    "integration/test_similar.py",
-    "integration/test_recomputation.py",
-    "integration/test_stand_in.py::test_on_real_executors_no_broadcast_is_stale_or_left_in_a_heap",
-    "integration/test_examples.py",
     "integration/test_applications.py::test_the_jar_alone_advises_once_and_keeps_history",
     "report/test_tab.py::test_the_tab_shows_what_the_log_says",
     "safety/test_surroundings.py::test_the_jar_for_the_other_scala_says_so_and_does_nothing",
+)
+TESTS = (
+    *FEW_TESTS,
+    *(f"integration/test_{name}.py" for name in ("similar", "recomputation", "examples")),
+    "integration/test_stand_in.py::test_on_real_executors_no_broadcast_is_stale_or_left_in_a_heap",
 )
 MORE_TESTS = ("integration", "safety", "compatibility", "history", "tuning")
 
@@ -85,7 +86,7 @@ def check(case: str, built: Path, tests: tuple[str, ...]) -> str:
 
 
 def main() -> int:
-    depths = {"none": (), "some": TESTS, "most": MORE_TESTS}
+    depths = {"none": (), "few": FEW_TESTS, "some": TESTS, "most": MORE_TESTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("cases", nargs="*", default=CASES, metavar="{wheel,git,sdist}:SPARK")
     parser.add_argument("--tests", choices=depths, default="some", help="to run on each wheel")

@@ -127,24 +127,32 @@ sampled_gram = mpec.gram(some.drop("id"))
 checks["gram of a random filter"] = lambda: (
     (found := mpec.to_numpy(sampled_gram)).sum() == found.trace() > 0
 )
-sampled = mpec.multiply(some, np.arange(1.0, 9).reshape(4, 2))
-sampled_first = mpec.to_numpy(sampled)
+# Spark does not speculate on a stage of one task, so that one is sure to have two copies.
+sampled, lone = (
+    mpec.multiply(rows, np.arange(1.0, 9).reshape(4, 2)) for rows in (some, some.coalesce(1))
+)
+sampled_first, lone_first = mpec.to_numpy(sampled), mpec.to_numpy(lone)
 
 
 def run_checks():
     return {name: bool(check()) for name, check in checks.items()}
 
 
+def read_random_rows_again():
+    try:
+        return str(np.array_equal(mpec.to_numpy(sampled), sampled_first))
+    except mpec.MpecError as error:
+        return str(error)
+
+
 report = {"ran": ran, "one dies in a job": kill_during(run_checks)}
 report["one dies in a job"]["product of a random filter"] = np.array_equal(
-    mpec.to_numpy(sampled), sampled_first
+    mpec.to_numpy(lone), lone_first
 )
+report["speculated random rows"] = read_random_rows_again()
 kill(executors())
 report["all die, and one more in a job"] = kill_during(run_checks)
-try:
-    report["lost random rows"] = str(np.array_equal(mpec.to_numpy(sampled), sampled_first))
-except mpec.MpecError as error:
-    report["lost random rows"] = str(error)
+report["lost random rows"] = read_random_rows_again()
 
 url = f"{spark.sparkContext.uiWebUrl}/api/v1/applications/{context.applicationId()}/stages"
 stages = requests.get(url, {"details": "true"}, timeout=120).json()

@@ -20,6 +20,7 @@ def stored(home):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_an_interrupted_calibration_resumes_and_is_then_used(tmp_path):
     command = [*MPEC, "calibrate", "--master", "local[2]", "--driver-memory", "1g", "--json"]
     environment = {**os.environ, "MPEC_HOME": str(tmp_path), "JAVA_TOOL_OPTIONS": ""}
@@ -76,6 +77,7 @@ def test_a_case_that_kills_the_jvm_costs_only_itself(tmp_path, monkeypatch):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_network_is_measured_only_between_hosts():
     with SparkProcess({"spark.master": "local-cluster[2,1,1024]"}) as spark:
         assert spark.run(trials.describe_site)["hardware"]["network_mb_s"] is None

@@ -49,6 +49,7 @@ def test_the_jar_alone_advises_once_and_keeps_history(tmp_path):
     assert len(json.loads(lessons.read_text())["runs"]) == 12
 
 
+@pytest.mark.thorough
 def test_the_warning_comes_before_the_heap_runs_out(scala_app):
     exit_on_failure = ["--driver-java-options", "-XX:+ExitOnOutOfMemoryError"]
     app = with_listener(*exit_on_failure, *scala_app, "plain", JAVA_TOOL_OPTIONS="")
@@ -87,6 +88,7 @@ def test_submit_tunes_an_unchanged_application_and_keeps_its_settings(tmp_path):
 
 
 @pytest.mark.parametrize("launcher", ["python", "spark-submit"])
+@pytest.mark.thorough
 def test_configure_attaches_late(launcher, tmp_path):
     start = sys.executable if launcher == "python" else spark_home() / "bin" / "spark-submit"
     not_a_folder = tmp_path / "file"
@@ -102,12 +104,14 @@ def test_configure_attaches_late(launcher, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="finds its executor through /proc")
+@pytest.mark.thorough
 def test_a_retried_task_or_a_killed_executor_changes_nothing(tmp_path):
     found = report(run([sys.executable, APPS / "killed_executor.py", tmp_path], cwd=tmp_path))
     assert found.pop("executors") > 2
     assert found == dict.fromkeys(("broadcast_right", "shared", "inner_split", "grid"), True)
 
 
+@pytest.mark.thorough
 def test_multiplies_under_other_names_are_recognised():
     app = with_listener(APPS / "other_names.py")
     said = "\n".join(mpec_lines(app))

@@ -24,6 +24,7 @@ def test_every_operator_multiplies_every_form_of_operand(tmp_path):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a second loopback address")
+@pytest.mark.thorough
 def test_results_outlive_dead_executors_and_speculation(tmp_path):
     # Spark speculates only on another host.
     with standalone_cluster(tmp_path, hosts=["127.0.0.1", "127.0.0.2"], cores=1) as master:
@@ -32,5 +33,8 @@ def test_results_outlive_dead_executors_and_speculation(tmp_path):
     assert found["ran"] == {operator: operator for operator in OPERATORS}
     for trouble in ("one dies in a job", "all die, and one more in a job"):
         assert [name for name, is_right in found[trouble].items() if not is_right] == [], trouble
+    # A speculative attempt may have taken the place of the second copy.
+    again = found["speculated random rows"]
+    assert again == "True" or "came with other rows" in again
     # With both copies gone, no result could agree with the one that was already read.
     assert "came with other rows" in found["lost random rows"]

@@ -103,6 +103,7 @@ def test_a_nan_does_not_spread_into_absent_blocks(spark, mode):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_on_real_executors_no_broadcast_is_stale_or_left_in_a_heap(tmp_path):
     app = run([sys.executable, APPS / "broadcasts.py", tmp_path], SPARK_WORKER_DIR=tmp_path)
     found = report(app)
