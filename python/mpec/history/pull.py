@@ -125,7 +125,14 @@ def _stage(rest: RestClient, path: str, found: Mapping[str, Any]) -> PulledStage
         "details": found.get("details") or "",
         "start_ms": _ms(start) if start else 0,
         "end_ms": _ms(end) if end else None,
-        "totals": {**_counts(found), "tasks": attempts},
+        "totals": {
+            **_counts(found),
+            "tasks": attempts,
+            "failed_tasks": found["numFailedTasks"],
+            "input_bytes": found["inputBytes"],
+            "shuffle_read_bytes": found["shuffleReadBytes"],
+            "shuffle_write_bytes": found["shuffleWriteBytes"],
+        },
         "tasks": [_task(each) for each in listed if each.get("status") != "RUNNING"],
     }
 
@@ -156,18 +163,18 @@ def _task(found: Mapping[str, Any]) -> PulledTask:
 
 
 def _counts(metrics: Mapping[str, Any]) -> TaskCounts:
-    """From a stage, or from a task's metrics, which have some of the same names."""
+    """What a stage and a task call by the same names. The caller fills in the rest."""
     return TaskCounts(
         tasks=1,
-        failed_tasks=metrics.get("numFailedTasks", 0),
+        failed_tasks=0,
         out_of_memory_tasks=0,
         slot_ms=0,
         executor_run_ms=metrics.get("executorRunTime", 0),
         cpu_ms=metrics.get("executorCpuTime", 0) // 1_000_000,
         gc_ms=metrics.get("jvmGcTime", 0),
-        input_bytes=metrics.get("inputBytes", 0),
-        shuffle_read_bytes=metrics.get("shuffleReadBytes", 0),
-        shuffle_write_bytes=metrics.get("shuffleWriteBytes", 0),
+        input_bytes=0,
+        shuffle_read_bytes=0,
+        shuffle_write_bytes=0,
         spilled_bytes=metrics.get("diskBytesSpilled", 0),
     )
 
