@@ -1,78 +1,101 @@
-"""Scores the embedded model on plain MLlib multiplies that it was not fitted to.
+"""Scores the embedded model on multiplies, and in set-ups, that it was not fitted to.
 
-Prints the time error, Spark's task counts and shuffle bytes against the predicted ones, and how
-long `advise` takes.
+Each set-up gives the time error and the range. For another JDK or Spark, run `as-is` with that one.
+`uncached` has inputs that must be computed, `fresh` an application's first multiply, `counts`
+Spark's tasks and shuffled bytes, and `latency` the time that `advise` takes.
 """
 
 from __future__ import annotations
 
 import argparse
+import json
 import random
 import statistics
 import time
-from itertools import islice
+from collections.abc import Iterator
+from itertools import cycle, islice
+from pathlib import Path
 from typing import Any
 
+import forecasts
 import harness
 import mpec
-from cases import Case, random_cases
+from cases import Case, mixed_cases, random_cases, uncached_cases
+from forecasts import Run
 from harness import Setup
 from mpec.calibration import trials
+from mpec.calibration.process import SparkProcess
 from mpec.jvm import live
 from mpec.jvm.protocol.trials import SumStages
 
 SEED = 7
+LONGEST_SECONDS = 5
+KRYO = {"spark.serializer": "org.apache.spark.serializer.KryoSerializer"}
+SETUPS = {
+    "as-is": Setup(heap_mib=6144),
+    "avx": Setup(flags="-XX:UseAVX=1", environment={"OPENBLAS_CORETYPE": "Sandybridge"}),
+    "c1": Setup(flags="-XX:TieredStopAtLevel=1"),
+    "kryo-zstd": Setup(conf={**KRYO, "spark.io.compression.codec": "zstd"}),
+    "parallel-gc": Setup(flags="-XX:+UseParallelGC", heap_mib=4096, fixed_heap=False),
+    "one-core": Setup(executors=2, heap_mib=3072, one_core=True),
+}
 
 
-def measure(case: Case, repeats: int) -> dict[str, Any]:
+def score(spark: SparkProcess, cases: Iterator[Case], seconds: float) -> list[Run]:
+    """Plain and tuned plans in turn, for as long as the time lasts."""
+    runs: list[Run] = []
+    deadline = time.monotonic() + seconds
+    for which, case in zip(cycle(("plain", "tuned")), cases):
+        if time.monotonic() > deadline:
+            break
+        runs += spark.run(forecasts.measure, case, which, LONGEST_SECONDS * (1 if case.cached else 3))
+    return runs
+
+
+def in_setup(setup: Setup, cases: Iterator[Case], seconds: float) -> list[Run]:
+    with harness.start(setup) as spark:
+        spark.run(harness.warm_up, 15)
+        return score(spark, cases, seconds)
+
+
+def in_fresh_applications(seed: int, count: int) -> list[Run]:
+    setups = (
+        Setup(heap_mib=3072, fixed_heap=False, conf=KRYO),
+        Setup(heap_mib=3072, flags="-XX:+UseParallelGC"),
+        Setup(executors=2, heap_mib=3072, fixed_heap=False),
+    )
+    runs: list[Run] = []
+    for at, case in enumerate(islice(random_cases(seed, (2e5, 3e7)), count)):
+        with harness.start(setups[at % 3], untouched=True) as spark:
+            runs += spark.run(forecasts.measure, case, ("plain", "tuned")[at % 2], 30, 1)
+    return runs
+
+
+def count(case: Case) -> dict[str, Any]:
     context = live.required_context()
     with harness.inputs(case) as (a, b):
         plan = mpec.advise(a, b, splits=case.splits).current
         if not plan.fits:
             return {}
-        times = [trials.seconds(lambda: trials.plain(a, b, case.splits)) for _ in range(repeats)]
+        trials.seconds(lambda: trials.plain(a, b, case.splits))
     context._jsc.sc().listenerBus().waitUntilEmpty()
     tracker = context.statusTracker()
     # The newest job's stages are the two input shuffles, the multiply and the sum.
     stages = sorted(tracker.getJobInfo(max(tracker.getJobIdsForGroup())).stageIds)
+    written = live.bridge().call(SumStages(ids=stages))["shuffle_write_bytes"]
     return {
-        "plan": plan,
-        "seconds": statistics.median(times),
-        "tasks": tracker.getStageInfo(stages[-2]).numTasks,
-        "shuffle_bytes": live.bridge().call(SumStages(ids=stages))["shuffle_write_bytes"],
+        "has_tasks": tracker.getStageInfo(stages[-2]).numTasks == plan.tasks,
+        "shuffle_error": abs(plan.shuffle_bytes / written - 1),
     }
 
 
-def score(setup: Setup, cases: list[Case], repeats: int) -> list[dict[str, Any]]:
-    results = []
-    with harness.start(setup) as spark:
-        if repeats > 1:
-            spark.run(harness.warm_up)
-        for case in cases:
-            if result := spark.run(measure, case, repeats):
-                results.append(result)
-                predicted, real = result["plan"].seconds, result["seconds"]
-                print(f"{case!s:50} {predicted:6.2f} s predicted, {real:6.2f} s", flush=True)
-    equal = sum(result["tasks"] == result["plan"].tasks for result in results)
-    worst = max(
-        abs(result["plan"].shuffle_bytes / result["shuffle_bytes"] - 1) for result in results
-    )
-    print(
-        f"{setup}: task counts equal in {equal} of {len(results)}; shuffle bytes within {worst:.1%}"
-    )
-    return results
-
-
-def report_times(results: list[dict[str, Any]]) -> None:
-    measured = [result["seconds"] for result in results]
-    error = harness.median_error([result["plan"].seconds for result in results], measured)
-    baseline = harness.median_error([statistics.median(measured)] * len(measured), measured)
-    ranges = [result["plan"].seconds_range for result in results]
-    inside = sum(low <= real <= high for (low, high), real in zip(ranges, measured, strict=True))
-    print(f"median time error {error:.0%}; always predicting the median gives {baseline:.0%}")
-    print(
-        f"times span {max(measured) / min(measured):.0f}x; {inside} of {len(results)} are in range"
-    )
+def report_counts() -> None:
+    with harness.start(Setup(executors=4, heap_mib=1024)) as spark:
+        cases = islice(random_cases(SEED + 1, (2e5, 4e6)), 35)
+        results = [found for case in cases if (found := spark.run(count, case))]
+    equal = sum(result["has_tasks"] for result in results)
+    worst = max(result["shuffle_error"] for result in results)
+    print(f"task counts equal in {equal} of {len(results)}; shuffle bytes within {worst:.1%}")
 
 
 def report_latency() -> None:
@@ -90,16 +113,27 @@ def report_latency() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=["time", "cluster", "latency"])
-    parts = parser.parse_args().parts
-    if "time" in parts:
-        cases = list(islice(random_cases(SEED, (1e5, 5e7)), 35))
-        report_times(score(Setup(), cases, repeats=3))
-    if "cluster" in parts:
-        cases = list(islice(random_cases(SEED + 1, (2e5, 4e6)), 35))
-        score(Setup(executors=4, heap_mib=1024), cases, repeats=1)
-    if "latency" in parts:
-        report_latency()
+    parser.add_argument("parts", nargs="*", default=[*SETUPS, "uncached", "fresh", "counts", "latency"])
+    parser.add_argument("--seconds", type=float, default=60, help="for each set-up")
+    parser.add_argument("--applications", type=int, default=12, help="for `fresh`")
+    parser.add_argument("--seed", type=int, default=SEED, help="seeds 1 and 2 shaped the model")
+    parser.add_argument("--keep", type=Path, help="a folder to write the runs to")
+    arguments = parser.parse_args()
+    seed, seconds = arguments.seed, arguments.seconds
+    for part in arguments.parts:
+        if part in ("counts", "latency"):
+            (report_counts if part == "counts" else report_latency)()
+            continue
+        if part == "fresh":
+            runs = in_fresh_applications(seed, arguments.applications)
+        elif part == "uncached":
+            setup = Setup(heap_mib=3072, conf=KRYO)
+            runs = in_setup(setup, uncached_cases(seed, (1e5, 6e6)), 2 * seconds)
+        else:
+            runs = in_setup(SETUPS[part], mixed_cases(seed, (1e5, 5e7)), seconds)
+        forecasts.report(part, runs)
+        if arguments.keep:
+            (arguments.keep / f"{part}.json").write_text(json.dumps(runs))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import random
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from typing import Any
 
@@ -22,6 +22,8 @@ class Case:
     splits: int = 1
     density: tuple[float, float] = (1.0, 1.0)
     scattered: bool = False
+    form: str = "blocks"
+    cached: bool = True
 
     def row(self) -> dict[str, Any]:
         """As a row of a table of runs, for plain MLlib."""
@@ -32,6 +34,8 @@ class Case:
             "partitions": self.partitions,
             "splits": self.splits,
             "scattered": self.scattered,
+            "form": self.form,
+            "cached": self.cached,
             "operator": "mllib",
         }
 
@@ -41,6 +45,7 @@ class Case:
             notes.append(f"s={self.splits}")
         if min(self.density) < 1:
             notes.append(f"density {self.density[0]:.2g}, {self.density[1]:.2g}")
+        notes += [self.form] * (self.form != "blocks") + ["uncached"] * (not self.cached)
         return f"{'x'.join(map(str, self.shape))} ({', '.join(notes)})"
 
 
@@ -64,3 +69,21 @@ def random_cases(
             partitions=draw.choice((2, 2, 4, 8, 16)),
             splits=draw.choice((1, 1, 1, 2, 4)),
         )
+
+
+def mixed_cases(seed: int, cells: tuple[float, float]) -> Iterator[Case]:
+    """The same, with one input in seven sparse, and half with their blocks scattered."""
+    draw = random.Random(-seed)
+    for case in random_cases(seed, cells):
+        left, right = (10 ** draw.uniform(-3, -1) if draw.random() < 0.15 else 1.0 for _ in "ab")
+        yield replace(case, density=(left, right), scattered=draw.random() < 0.5)
+
+
+def uncached_cases(seed: int, values: tuple[float, float]) -> Iterator[Case]:
+    """In turn from rows, from entries and from blocks. `values` bounds the largest input's."""
+    draw = random.Random(-seed)
+    for case, form in zip(random_cases(seed, values), cycle(("rows", "entries", "blocks"))):
+        density = 10 ** draw.uniform(-2, -1) if form == "entries" else 1.0
+        growth = {"rows": 1, "entries": 0.2 / density, "blocks": 8}[form] ** 0.5
+        shape = tuple(int(length * growth) for length in case.shape)
+        yield replace(case, shape=shape, density=(density, density), form=form, cached=False)

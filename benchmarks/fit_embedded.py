@@ -1,32 +1,42 @@
 """Measures multiplies on this machine, and fits the rates of the embedded model to them.
 
+All run on one JDK with its defaults: in a fixed heap, in one that grows, and on two executors.
 Writes scala/src/main/resources/mpec/embedded.json; build the jars again afterwards.
 """
 
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import json
 import random
 import statistics
+import tempfile
 import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.optimize import nnls
 
+import forecasts
 import harness
-import mpec
-from cases import BLOCKS, Case, random_cases
+from cases import Case, mixed_cases, random_cases, uncached_cases
+from forecasts import Run
 from harness import Setup
 from mpec.calibration import trials
 
 MODEL = harness.ROOT / "scala/src/main/resources/mpec/embedded.json"
-SETUPS = (Setup(), Setup(blas="openblas"), Setup(executors=2, heap_mib=4096))
+SETUPS = (Setup(), Setup(heap_mib=2048, fixed_heap=False), Setup(executors=2, heap_mib=4096))
+FRESH = (Setup(heap_mib=4096, fixed_heap=False), Setup(executors=2, heap_mib=2048))
 SEED = 1
-LONGEST_SECONDS = 4
+LONGEST_SECONDS = 3
+WIDEST_RANGE = 2.45
+
+# Terms that are seconds already.
+EXACT = ("link_seconds", "input_seconds", "warm_up_seconds")
 
 # Cases that isolate the terms which random shapes seldom reach.
 SPECIAL = (
@@ -41,116 +51,173 @@ SPECIAL = (
 )
 
 
-def measure(case: Case, seed: int) -> list[dict[str, Any]]:
-    """Plain MLlib, and the best plan of two other operators."""
-    with harness.inputs(case) as (a, b):
+def measure(case: Case, seed: int) -> list[Run]:
+    """Plain MLlib, the tuned plan, and the best plan of one other operator."""
+    with trials.inputs(case.row()) as (a, b):
         (plain,) = harness.describe(a, b, "plain", splits=case.splits)
         by_cost = sorted(harness.describe(a, b, "all"), key=lambda run: -run["plan"]["seconds"])
-        best = {run["plan"]["operator"]: run for run in by_cost if _is_affordable(run)}
+        best = {run["plan"]["operator"]: run for run in by_cost}
         best.pop("mllib", None)
-        runs = random.Random(seed).sample(list(best.values()), min(2, len(best)))
-        for run in runs:
-            run["seconds"] = _time(lambda run=run: mpec.multiply(a, b, plan=run["plan"]))
-        if _is_affordable(plain) or case in SPECIAL:
-            plain["seconds"] = _time(lambda: trials.plain(a, b, case.splits))
-            runs.append(plain)
-    return runs
+        runs = [by_cost[-1], random.Random(seed).choice(list(best.values())), plain]
+        longest = LONGEST_SECONDS * (3 if case in SPECIAL else 1)
+        chosen = [run for run in runs[runs[0] is runs[1] :] if forecasts.is_affordable(run, longest)]
+        return [forecasts.timed(run, case, a, b) for run in chosen]
 
 
-def measure_index(blocks: int) -> dict[str, Any]:
+def measure_index(blocks: int) -> Run:
     """The call alone, with no action, in which MLlib's driver walks every pair of blocks."""
     with harness.inputs(Case((blocks,) * 3, (1, 1, 1))) as (a, b):
+        (run,) = harness.describe(a, b, "plain")
         start = time.perf_counter()
         trials.plain(a, b)
         seconds = time.perf_counter() - start
-    return {"terms": {"stages": 2, "index_steps": 2 * blocks**3}, "seconds": seconds}
+    return {**run, "terms": {"stages": 2, "index_steps": 2 * blocks**3}, "seconds": seconds}
 
 
-def _is_affordable(run: dict[str, Any]) -> bool:
-    return run["plan"]["fits"] and run["plan"]["seconds"] <= LONGEST_SECONDS
+def measure_fresh(case: Case, order: Sequence[str]) -> list[Run]:
+    """An application's first runs of one product."""
+    runs = []
+    with trials.inputs(case.row()) as (a, b):
+        for which in order:
+            for _ in range(4):
+                (run,) = harness.describe(a, b, which, splits=case.splits)
+                runs.append(forecasts.timed(run, case, a, b, repeats=1))
+                time.sleep(0.02)
+    return runs
 
 
-def _time(product: Any) -> float:
-    first = trials.seconds(product)
-    repeats = [trials.seconds(product) for _ in range(2 if first < 0.8 else 0)]
-    return statistics.median([first, *repeats])
-
-
-def collect(seconds_each: float) -> list[dict[str, Any]]:
-    draw = random.Random(SEED)
-    cases = random_cases(SEED, (2e5, 4e7), BLOCKS)
+def collect_warm(seconds_each: float) -> list[Run]:
+    cases, uncached = mixed_cases(SEED, (2e5, 4e7)), uncached_cases(SEED, (1e5, 2e6))
     runs = []
     for setup in SETUPS:
         with harness.start(setup) as spark:
             spark.run(harness.warm_up)
             for case in SPECIAL if setup == SETUPS[0] else ():
                 runs += spark.run(measure, case, 0)
-            for blocks in (120, 160, 200, 240) if setup == SETUPS[0] else ():
+            for blocks in (120, 160, 200) if setup == SETUPS[0] else ():
                 runs.append(spark.run(measure_index, blocks))
             deadline = time.monotonic() + seconds_each
             while time.monotonic() < deadline:
-                density = [
-                    10 ** draw.uniform(-3, -1) if draw.random() < 0.15 else 1.0 for _ in "ab"
-                ]
-                case = dataclasses.replace(
-                    next(cases), density=tuple(density), scattered=draw.random() < 0.5
-                )
-                runs += spark.run(measure, case, len(runs))
+                runs += spark.run(measure, next(cases), len(runs))
+            for which in cycle(("plain", "tuned")):
+                if time.monotonic() > deadline + seconds_each / 2:
+                    break
+                runs += spark.run(forecasts.measure, next(uncached), which, 4 * LONGEST_SECONDS)
         print(f"{setup}: {len(runs)} runs so far", flush=True)
     return runs
 
 
-def fit(runs: list[dict[str, Any]], cpu_mhz: float | None) -> dict[str, Any]:
-    names = sorted({name for run in runs for name in run["terms"]})
-    terms = np.array([[run["terms"].get(name, 0) for name in names] for run in runs])
-    measured = np.array([run["seconds"] for run in runs])
-    # Dividing by the geometric mean of measured and predicted approaches least squares in log time.
+def collect_fresh(count: int, home: str) -> list[Run]:
+    cases, runs = random_cases(SEED, (3e5, 8e6)), []
+    for at in range(count):
+        # Some applications find the probes of an earlier one, and so are colder.
+        setup = replace(FRESH[at % 3 == 2], environment={"MPEC_HOME": f"{home}/{at // 2 % 2 * at}"})
+        with harness.start(setup, untouched=True) as spark:
+            order = ("plain", "tuned") if at % 2 else ("tuned", "plain")
+            runs += spark.run(measure_fresh, next(cases), order)
+    return runs
+
+
+def rates_of(columns: np.ndarray, measured: np.ndarray, known: np.ndarray) -> np.ndarray:
+    """Non-negative rates for what `known` leaves of the times, with the least error in log time."""
     scale = measured
-    for _ in range(10):
-        weighted = terms / scale[:, None]
-        norms = np.linalg.norm(weighted, axis=0)
-        rates = nnls(weighted / norms, measured / scale)[0] / norms
-        scale = np.sqrt(measured * (terms @ rates))
-    ratios = measured / (terms @ rates)
-    print(f"median error on the {len(runs)} fitted runs: {np.median(abs(1 / ratios - 1)):.0%}")
-    # Another machine differs from this one, so the range is twice as wide in log as seen here.
-    low, high = np.quantile(ratios, [0.05, 0.95]) ** 2
-    fitted = dict(zip(names, rates, strict=True))
-    # The runs' inputs are cached as objects. Reading serialized ones is a shuffle's second half.
-    fitted.setdefault("deserialized_bytes", fitted["object_shuffle_bytes"] / 2)
-    # No run crosses a network, and the term is already in seconds.
-    fitted["link_seconds"] = 1
+    for _ in range(20):
+        weighted = columns / scale[:, None]
+        norms = np.maximum(np.linalg.norm(weighted, axis=0), 1e-300)
+        rates = nnls(weighted / norms, (measured - known) / scale)[0] / norms
+        fitted = known + columns @ rates
+        # A run far off the fit counts for less.
+        distrust = np.maximum(1, abs(np.log(measured / fitted)) / 0.2)
+        scale = np.sqrt(measured * fitted * distrust)
+    return rates
+
+
+def table(runs: Sequence[Run], field: str, names: Sequence[str]) -> np.ndarray:
+    return np.array([[run[field].get(name, 0) for name in names] for run in runs])
+
+
+def rounded(values: dict[str, float]) -> dict[str, float]:
+    return {name: float(f"{value:.3g}") for name, value in values.items()}
+
+
+def fit(warm: list[Run], fresh: list[Run], cpu_mhz: float | None) -> dict[str, Any]:
+    def usual(pace: str, runs: list[Run]) -> float:
+        return statistics.median(run["paces"][pace] for run in runs if pace in run["paces"])
+
+    # Probes run when an application is young, and its tasks are read when it is warm.
+    local, remote = ([run for run in warm if run["cluster"]["local"] == it] for it in (True, False))
+    paces = {pace: usual(pace, fresh) for pace in sorted({n for run in fresh for n in run["paces"]})}
+    paces |= {pace: usual(pace, local) for pace in ("launch", "writing")}
+    remote_launch = usual("launch", remote) / paces["launch"]
+    names = sorted({name for run in warm for name in run["terms"]} - set(EXACT))
+
+    def amounts(runs: list[Run]) -> np.ndarray:
+        """All on one machine, whose probes differ by noise alone; but launches do speed up."""
+        found = table(runs, "terms", names)
+        for row, run in zip(found, runs, strict=True):
+            assumed = paces["launch"] * (1 if run["cluster"]["local"] else remote_launch)
+            for name in ("stages", "task_waves", "survey_waves"):
+                row[names.index(name)] *= run["paces"].get("launch", assumed) / paces["launch"]
+        return found
+
+    def seconds(runs: list[Run]) -> np.ndarray:
+        return np.array([run["seconds"] for run in runs])
+
+    inputs = table(warm, "terms", ["input_seconds"])[:, 0]
+    rates = rates_of(amounts(warm), seconds(warm), inputs)
+    ratios = seconds(warm) / (inputs + amounts(warm) @ rates)
+    print(f"median error on the {len(warm)} fitted runs: {np.median(abs(1 / ratios - 1)):.0%}")
+    cold = sorted({name for run in fresh for name in run["warm_up"]})
+    warm_up = rates_of(table(fresh, "warm_up", cold), seconds(fresh), amounts(fresh) @ rates)
+
+    # Other machines add errors of their own, so the range is as wide as is still of use.
+    ends = np.log(np.quantile(ratios, [0.05, 0.95]))
+    low, high = np.exp(ends * max(1, np.log(WIDEST_RANGE) / np.ptp(ends)))
+    fitted = {**dict(zip(names, rates, strict=True)), "link_seconds": 1}
+    cluster = warm[0]["cluster"]
     return {
         "format": "mpec-multiply-model",
         "version": 1,
-        "rates": {name: float(f"{rate:.3g}") for name, rate in fitted.items()},
+        "rates": rounded(fitted),
+        "paces": rounded(paces),
+        "remote_launch": round(remote_launch, 2),
+        "warm_up": rounded(dict(zip(cold, warm_up, strict=True))),
         "defaults": {"cpu_mhz": cpu_mhz},
         "range": [round(low, 2), round(high, 2)],
-        "blas": {
-            "name": runs[0]["cluster"]["blas"],
-            "gflops": round(runs[0]["cluster"]["gflops"], 1),
-        },
-        "kernel": {
-            "name": runs[0]["cluster"]["kernel"],
-            "gflops": round(runs[0]["cluster"]["kernel_gflops"], 1),
-        },
+        "blas": {"name": cluster["blas"], "gflops": round(cluster["gflops"], 1)},
+        "kernel": {"name": cluster["kernel"], "gflops": round(cluster["kernel_gflops"], 1)},
     }
+
+
+def kept(file: Path | None, collect: Any) -> Any:
+    if file and file.exists():
+        return json.loads(file.read_text())
+    found = collect()
+    if file:
+        file.write_text(json.dumps(found))
+    return found
+
+
+def clock_speed() -> float | None:
+    with harness.start(Setup(heap_mib=1024), untouched=True) as spark:
+        return spark.run(trials.describe_site)["hardware"]["cpu_mhz"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--seconds", type=float, default=90, help="for each of three set-ups")
-    parser.add_argument("--runs", type=Path, help="a file to keep the runs in, or to refit from")
+    parser.add_argument("--seconds", type=float, default=60, help="for each of three set-ups")
+    parser.add_argument("--applications", type=int, default=12, help="how many start cold")
+    parser.add_argument("--keep", type=Path, help="a folder to keep the runs in, or to refit from")
     arguments = parser.parse_args()
-    if arguments.runs and arguments.runs.exists():
-        runs = json.loads(arguments.runs.read_text())
-    else:
-        runs = collect(arguments.seconds)
-        if arguments.runs:
-            arguments.runs.write_text(json.dumps(runs))
-    with harness.start(SETUPS[0]) as spark:
-        cpu_mhz = spark.run(trials.describe_site)["hardware"]["cpu_mhz"]
-    MODEL.write_text(json.dumps(fit(runs, cpu_mhz), indent=2) + "\n")
+    home = tempfile.TemporaryDirectory()
+    parts = {
+        "warm": lambda: collect_warm(arguments.seconds),
+        "fresh": lambda: collect_fresh(arguments.applications, home.name),
+        "clock": clock_speed,
+    }
+    folder = arguments.keep
+    found = [kept(folder and folder / f"{name}.json", part) for name, part in parts.items()]
+    MODEL.write_text(json.dumps(fit(*found), indent=2) + "\n")
     print(MODEL.read_text())
 
 

@@ -34,6 +34,10 @@ class Setup:
     heap_mib: int = 8192
     blas: str = "jvm"
     conf: Mapping[str, str] = field(default_factory=dict)
+    flags: str = ""
+    environment: Mapping[str, str] = field(default_factory=dict)
+    fixed_heap: bool = True
+    one_core: bool = False
 
     @property
     def master(self) -> str:
@@ -41,16 +45,19 @@ class Setup:
         return cluster if self.executors else "local[2]"
 
     def spark_conf(self) -> dict[str, str]:
-        flags = "-XX:+AlwaysPreTouch -XX:+ExitOnOutOfMemoryError"
-        flags += " -Ddev.ludovic.netlib.blas.nativeLibPath=/none"
+        def options(heap_mib: int) -> str:
+            heap = f"-Xms{heap_mib}m -XX:+AlwaysPreTouch" * self.fixed_heap
+            no_system_blas = "-Ddev.ludovic.netlib.blas.nativeLibPath=/none"
+            return f"{heap} -XX:+ExitOnOutOfMemoryError {no_system_blas} {self.flags}".strip()
+
         lending = {"spark.plugins": "mpec.KernelPlugin", "spark.jars": str(installed_jar())}
         driver_mib = 2048 if self.executors else self.heap_mib
         return {
             "spark.master": self.master,
             "spark.driver.memory": f"{driver_mib}m",
-            "spark.driver.extraJavaOptions": f"-Xms{driver_mib}m {flags}",
+            "spark.driver.extraJavaOptions": options(driver_mib),
             "spark.executor.memory": f"{self.heap_mib}m",
-            "spark.executor.extraJavaOptions": f"-Xms{self.heap_mib}m {flags}",
+            "spark.executor.extraJavaOptions": options(self.heap_mib),
             "spark.ui.enabled": "false",
             "spark.mpec.learn": "false",
             **(lending if self.blas == "openblas" else {}),
@@ -62,14 +69,25 @@ class Setup:
 
 
 @contextlib.contextmanager
-def start(setup: Setup) -> Iterator[SparkProcess]:
-    """With a home of its own, so that no calibration or earlier run counts."""
+def start(setup: Setup, untouched: bool = False) -> Iterator[SparkProcess]:
+    """With a home of its own, so that no calibration or earlier run counts.
+
+    Args:
+        untouched: whether it must have run no job, not even to check its libraries.
+    """
     with tempfile.TemporaryDirectory(prefix="mpec-benchmark-") as home:
         folders = dict.fromkeys(("MPEC_HOME", "SPARK_LOCAL_DIRS"), home)
-        environment = {**folders, "SPARK_LOCAL_IP": "127.0.0.1"}
-        with SparkProcess(setup.spark_conf(), environment) as spark:
-            found = spark.run(libraries)
-            if (found["blas"] == found["kernel"]) != (setup.blas == "openblas"):
+        environment = {**folders, "SPARK_LOCAL_IP": "127.0.0.1", **setup.environment}
+        processors = os.sched_getaffinity(0)
+        try:
+            # Its processes inherit this.
+            os.sched_setaffinity(0, {min(processors)} if setup.one_core else processors)
+            spark = SparkProcess(setup.spark_conf(), environment)
+        finally:
+            os.sched_setaffinity(0, processors)
+        with spark:
+            found = None if untouched else spark.run(libraries)
+            if found and (found["blas"] == found["kernel"]) != (setup.blas == "openblas"):
                 raise RuntimeError(f"wanted {setup.blas} BLAS beside mpec's kernel, not {found}")
             yield spark
 
@@ -79,8 +97,8 @@ def libraries() -> dict[str, Any]:
         return describe(a, b, "plain")[0]["cluster"]
 
 
-def warm_up() -> None:
-    trials.warm_up(30)
+def warm_up(seconds: float = 30) -> None:
+    trials.warm_up(seconds)
 
 
 @contextlib.contextmanager

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import argparse
 
+import accuracy
+import forecasts
 import harness
 import hosts
 import speed
-from cases import Case
+from cases import Case, mixed_cases
 from harness import Setup
 
 HEAP_MIB = 5120
@@ -33,14 +35,29 @@ CONF = {
 }
 
 
+def score_forecasts(speeds: list[int], seconds: float, seed: int) -> None:
+    with hosts.standalone(HEAP_MIB):
+        for mbps in speeds:
+            hosts.limit_links(mbps)
+            setup = Setup(executors=2, heap_mib=HEAP_MIB, conf=CONF)
+            runs = accuracy.in_setup(setup, mixed_cases(seed, (1e5, 2e7)), seconds)
+            probed = runs[0]["cluster"]["network_mbps"]
+            forecasts.report(f"links of {mbps} Mbit/s, probed at {probed:.0f}", runs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mbps", type=int, nargs="+", default=[1000, 200])
     parser.add_argument("--cases", choices=CASES, default="spread")
     parser.add_argument("--against", nargs="*", default=["mllib", "best-plan"])
     parser.add_argument("--slow-rounds", type=int, default=1, help="for rivals that take over 2 s")
+    parser.add_argument("--forecasts", type=float, metavar="SECONDS", help="score those instead")
+    parser.add_argument("--seed", type=int, default=accuracy.SEED, help="of the forecasts' cases")
     arguments = parser.parse_args()
     hosts.enter_namespace()
+    if arguments.forecasts:
+        score_forecasts(arguments.mbps, arguments.forecasts, arguments.seed)
+        return
     results = {}
     with hosts.standalone(HEAP_MIB):
         for mbps in arguments.mbps:

@@ -1,15 +1,21 @@
-"""Checks the memory model against real out-of-memory failures in heaps of 1 and 2 GiB.
+"""Checks what is said to fit against real failures of memory, in heaps of 640 MiB and 1 GiB.
 
-Cases are drawn at random, and kept if their predicted peak is 0.6 to 1.6 times the heap.
+Cases are drawn by their plain size alone, so that the model has no say in which are tried.
 """
 
 from __future__ import annotations
 
 import argparse
 import contextlib
-import dataclasses
+import json
+import math
+import random
+import re
+import tempfile
 from collections.abc import Iterator
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import count, cycle, islice
+from pathlib import Path
 from typing import Any
 
 import harness
@@ -19,98 +25,137 @@ from harness import Setup
 from mpec.calibration import trials
 from mpec.calibration.process import SparkProcess, TrialError
 
-NEAR_THE_LIMIT = (0.6, 1.6)
-LONGEST_SECONDS = 10
-KILLER = Case((5120, 5120, 5120))
+HEAPS = ((640, "G1"), (1024, "G1"), (640, "Parallel"))
+BLOCKS = (256, 512, 1000, 1024, 1024, 1500, 2000)
+MOST_FLOPS = 5e10
+PATIENCE_SECONDS = 50
+OF_MEMORY = re.compile(r"OutOfMemoryError|bigger than spark\.driver\.maxResultSize")
+
+# Who multiplies, what, and between which shares of the heap the inputs and the product lie.
+KINDS = (
+    ("mllib", "dense", (0.2, 1.0)),
+    ("forced", "dense", (0.5, 2.0)),
+    ("mllib", "sparse", (0.2, 1.0)),
+    ("forced", "skewed", (0.7, 4.0)),
+    ("mllib", "dense", (0.2, 1.0)),
+    ("tuned", "dense", (0.7, 2.0)),
+    ("mllib", "rows", (0.06, 0.25)),
+    ("tuned", "collected", (0.08, 0.5)),
+    ("mllib", "dense", (0.2, 1.0)),
+    ("forced", "dense", (0.5, 2.0)),
+    ("mllib", "entries", (0.2, 1.0)),
+    ("tuned", "skewed", (0.7, 4.0)),
+)
 
 
-def advice_for(case: Case, heap_mib: int) -> mpec.Advice:
-    cluster = mpec.Cluster(cores=2, memory=f"{heap_mib}m", local=True)
-    layout = {"block": case.block, "partitions": case.partitions, "splits": case.splits}
-    return mpec.advise(case.shape[:2], case.shape[1:], cluster=cluster, **layout)
+@dataclass(frozen=True)
+class Trial:
+    case: Case
+    how: str
+    is_collected: bool
+    seed: int
+
+    def __str__(self) -> str:
+        return f"{self.how} {self.case}{', collected' * self.is_collected}"
 
 
-def near_the_limit(seed: int, heap_mib: int) -> Iterator[Case]:
-    """One case for each of the seven families in turn."""
-    drawn = enumerate(random_cases(seed + heap_mib, (4e6, 2e8), (256, 400, 512, 1000, 1024, 1024)))
-    kept = 0
-    for index, case in drawn:
-        if index % 7 == kept % 7:
-            plan = advice_for(case, heap_mib).current
-            load = plan.peak_bytes / 2**20 / heap_mib
-            # The time limit gives way where a family has no quick case near the limit.
-            patience = LONGEST_SECONDS * (1 + index / (kept + 1) / 300)
-            if NEAR_THE_LIMIT[0] <= load <= NEAR_THE_LIMIT[1] and plan.seconds <= patience:
-                kept += 1
-                yield case
+def shaped(case: Case, what: str, draw: random.Random) -> Case:
+    m, k, n = case.shape
+    if what == "rows":
+        return replace(case, form="rows", cached=False)
+    if what == "skewed":
+        density = 10 ** draw.uniform(4.3, 5.3) / (max(m, n) * k)
+        return replace(case, form="skewed", density=(min(density, 0.01),) * 2)
+    if what in ("sparse", "entries"):
+        density = min(10 ** draw.uniform(-3, -1), 2e6 / (max(m, n) * k) if what == "entries" else 1)
+        form = "entries" if what == "entries" else "blocks"
+        return replace(case, form=form, cached=what == "sparse", density=(density, density))
+    return case
 
 
-def multiply(case: Case, how: Any) -> None:
-    with harness.inputs(case) as (a, b):
-        if how == "plain":
-            trials.seconds(lambda: trials.plain(a, b, case.splits))
+def drawn(seed: int, heap_mib: int, first_kind: int) -> Iterator[Trial]:
+    draw = random.Random(seed)
+    cases = random_cases(seed, (1e6, 4e8), BLOCKS)
+    for at, (how, what, (least, most)) in zip(count(), islice(cycle(KINDS), first_kind, None)):
+        for case in (shaped(each, what, draw) for each in cases):
+            (m, k, n), (left, right) = case.shape, case.density
+            share = 8 * (m * k * left + k * n * right + m * n) / 2**20 / heap_mib
+            flops = 2 * math.prod(case.shape) * left * (4 if how == "mllib" else 1)
+            if least <= share <= most and flops <= MOST_FLOPS * 2:
+                yield Trial(case, how, what == "collected", seed + at)
+                break
+
+
+def attempt(trial: Trial, verdict: Path) -> None:
+    """Writes the plan down first, since the JVM may not outlive it."""
+    with harness.inputs(trial.case) as (a, b):
+        action = "collect" if trial.is_collected else None
+        advice = mpec.advise(a, b, splits=trial.case.splits, action=action)
+        plan = (advice.current if trial.how == "mllib" else advice.tuned).to_dict()
+        if trial.how == "forced":
+            plans = [run["plan"] for run in harness.describe(a, b, "all")]
+            ours = [each for each in plans if each["operator"] != "mllib" and each["tasks"] <= 16]
+            plan = random.Random(trial.seed).choice(ours or [plan])
+        verdict.write_text(json.dumps(plan))
+        if trial.how == "mllib":
+            trials.seconds(lambda: trials.plain(a, b, trial.case.splits))
+        elif trial.is_collected:
+            mpec.multiply(a, b).toLocalMatrix()
         else:
-            trials.seconds(lambda: mpec.multiply(a, b, plan=how))
+            trials.seconds(lambda: mpec.multiply(a, b, plan=plan if trial.how == "forced" else None))
 
 
 class Heap(contextlib.ExitStack):
     """Runs trials in one JVM until it dies, and then in another."""
 
-    def __init__(self, heap_mib: int) -> None:
+    def __init__(self, heap_mib: int, collector: str, folder: Path) -> None:
         super().__init__()
-        self._setup = Setup(heap_mib=heap_mib)
+        flags, home = f"-XX:+Use{collector}GC", {"MPEC_HOME": str(folder / "home")}
+        self._setup = Setup(heap_mib=heap_mib, flags=flags, environment=home)
+        self._verdict = folder / "plan.json"
         self._spark: SparkProcess | None = None
 
-    def finishes(self, case: Case, how: Any = "plain") -> bool:
-        self._spark = self._spark or self.enter_context(harness.start(self._setup))
+    def run(self, trial: Trial) -> tuple[dict[str, Any] | None, str]:
+        """The plan, and `finished`, `died`, or what else stopped it."""
+        self._spark = self._spark or self.enter_context(harness.start(self._setup, untouched=True))
+        self._verdict.unlink(missing_ok=True)
+        outcome = "finished"
         try:
-            self._spark.run(multiply, case, how, timeout=180)
-        except TrialError:
-            self.close()
+            self._spark.run(attempt, trial, self._verdict, timeout=PATIENCE_SECONDS)
+        except TrialError as error:
+            outcome = "died" if OF_MEMORY.search(f"{error}{self._spark.read_log()}") else str(error)
+            self.__exit__(TrialError, error, None)
             self._spark = None
-        return self._spark is not None
+        return json.loads(self._verdict.read_text()) if self._verdict.exists() else None, outcome
+
+    def __exit__(self, *failure: Any) -> bool:
+        with contextlib.suppress(TrialError):
+            super().__exit__(*failure)
+        return False
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cases", type=int, default=16, help="for each heap")
-    parser.add_argument("--seed", type=int, default=2, help="seed 1 set the model's margins")
-    parser.add_argument("--plain-only", action="store_true", help="skip the recommended plans")
+    parser.add_argument("--cases", type=int, default=20, help="for each of three heaps")
+    parser.add_argument("--seed", type=int, default=3, help="seeds 1 and 2 set the model's margins")
     arguments = parser.parse_args()
 
-    outcomes, recommended = [], []
-    for heap_mib in (1024, 2048):
-        cases = list(islice(near_the_limit(arguments.seed, heap_mib), arguments.cases))
-        with Heap(heap_mib) as heap:
-            for case in cases:
-                advice = advice_for(case, heap_mib)
-                outcomes.append((advice.current.fits, heap.finishes(case)))
-                load = advice.current.peak_bytes / 2**20 / heap_mib
-                line = f"{heap_mib}m {case!s:52} load {load:.2f} finished {outcomes[-1][1]}"
-                plan = advice.recommended
-                if plan == advice.current:
-                    recommended += [outcomes[-1][1]] * plan.fits
-                elif plan.fits and not arguments.plain_only:
-                    numbers = {"partitions": plan.partitions, "splits": plan.splits}
-                    rebuilt = dataclasses.replace(case, block=tuple(plan.block), **numbers)
-                    recommended.append(heap.finishes(rebuilt))
-                    line += f"; recommended {rebuilt} finished {recommended[-1]}"
-                print(line, flush=True)
-
-    failed = [fits for fits, finished in outcomes if not finished]
-    finished = [fits for fits, finished in outcomes if finished]
-    print(f"failures missed: {sum(failed)} of {len(failed)}")
+    verdicts: dict[str, list[bool]] = {"finished": [], "died": []}
+    with tempfile.TemporaryDirectory() as folder:
+        for at, (heap_mib, collector) in enumerate(HEAPS):
+            cases = drawn(1000 * arguments.seed + 100 * at, heap_mib, at * arguments.cases)
+            with Heap(heap_mib, collector, Path(folder)) as heap:
+                for trial in islice(cases, arguments.cases):
+                    plan, outcome = heap.run(trial)
+                    said = "no advice"
+                    if plan:
+                        load = plan["peak_bytes"] / 2**20 / heap_mib
+                        said = f"{plan['operator']} in {plan['tasks']}, load {load:.2f}"
+                        verdicts.get(outcome, []).append(plan["fits"])
+                    print(f"{heap_mib}m {collector} {trial}: {said}, {outcome}", flush=True)
+    died, finished = verdicts["died"], verdicts["finished"]
+    print(f"failures missed: {sum(died)} of {len(died)}")
     print(f"finished but called unfit: {finished.count(False)} of {len(finished)}")
-    print(
-        f"recommended plans that claimed to fit and did: {sum(recommended)} of {len(recommended)}"
-    )
-    if not arguments.plain_only:
-        with Heap(1024) as heap:
-            print(
-                f"{KILLER} in 1 GiB: foreseen {not advice_for(KILLER, 1024).current.fits},", end=" "
-            )
-            print(f"plain finished {heap.finishes(KILLER)},", end=" ")
-            print(f"mpec.multiply finished {heap.finishes(KILLER, None)}")
 
 
 if __name__ == "__main__":

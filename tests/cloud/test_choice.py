@@ -33,8 +33,36 @@ def test_the_front_trades_time_for_cost(catalog):
         assert cheaper.usd <= dearer.usd and cheaper.seconds > dearer.seconds
 
     middle = choice.front[2]
-    for limit in ({"deadline": middle.seconds * 1.001}, {"budget": middle.usd * 1.001}):
+    for limit in ({"deadline": middle.seconds_range[1] * 1.001}, {"budget": middle.usd * 1.001}):
         assert mpec.choose_cluster(*PRODUCT, catalog=catalog, max_count=8, **limit).best == middle
+
+
+def test_a_deadline_is_met_at_the_top_of_the_range(catalog):
+    middle = mpec.choose_cluster(*PRODUCT, catalog=catalog).front[2]
+    best = mpec.choose_cluster(*PRODUCT, catalog=catalog, deadline=middle.seconds * 1.001).best
+    assert best.seconds_range[1] <= middle.seconds * 1.001 and best.usd > middle.usd
+
+
+def test_the_choice_says_what_it_needs_and_how_to_start_it(cli):
+    choice = mpec.choose_cluster(*PRODUCT, mllib=True, deadline="10m")
+    assert choice.result_bytes == 8 * 40_000**2
+    assert choice.best.disk_bytes * choice.best.count > choice.result_bytes
+    assert f"spark-submit {choice.best.flags}" in str(choice) and "January 2026" in str(choice)
+    flags = dict(zip(*[iter(choice.best.flags.split())] * 2, strict=True))
+    cluster = mpec.Cluster(
+        *(int(flags[name]) for name in ("--num-executors", "--executor-cores")),
+        *(flags[name] for name in ("--executor-memory", "--driver-memory")),
+    )
+    assert mpec.advise(*PRODUCT, cluster=cluster).recommended.fits
+
+
+def test_two_vcpus_to_a_core_are_slower_than_two_cores(tmp_path):
+    def seconds(column, value):
+        file = tmp_path / "one.csv"
+        file.write_text(f"name,vcpus,memory_gib,price,{column}\nbig,16,256,1,{value}\n")
+        return mpec.choose_cluster(*PRODUCT, catalog=file, max_count=1).best.seconds
+
+    assert seconds("arch", "arm64") == seconds("threads_per_core", 1) < 0.7 * seconds("arch", "x86")
 
 
 def test_limits_that_nothing_meets_are_said_so(cli):

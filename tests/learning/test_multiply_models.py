@@ -157,3 +157,19 @@ def test_the_published_tables_read_as_they_are():
     assert any("line 5 is far off" in note for note in train(dense).evaluation.notes)
     sparse = read_runs(DATA / "multiply" / "sparse-train.csv", "smsm_total_latency")
     assert (sparse.rows[0]["right_density"], sparse.seconds[0]) == (0.13, pytest.approx(76.241))
+
+
+def test_runs_on_one_cluster_get_a_simple_model_that_holds_on_a_larger_one(tmp_path):
+    def runs(workers, cores):
+        cluster = {"workers": workers, "cores": cores, "partitions": 4 * workers * cores}
+        blocks = {f"block_{axis}": 500 for axis in "mkn"}
+        sides = np.array([8, 10, 12, 16, 20, 24, 32, 40]) * 1000
+        rows = [{**dict.fromkeys("mkn", int(side)), **blocks, **cluster, "place": "here"} for side in sides]
+        return Runs(rows, 20 + 1e-9 * sides.astype(float) ** 3 / workers / cores)
+
+    small, large = runs(2, 4), runs(16, 16)
+    noise = np.random.default_rng(0).lognormal(0, 0.03, len(small.rows))
+    document = train(Runs(small.rows, small.seconds * noise)).document
+    assert len(document["predictor"]["base"]) == 2
+    plans = price(large.rows, model=saved(tmp_path, document)).plans
+    assert_allclose([plan["seconds"] for plan in plans], large.seconds, 0.15)

@@ -52,7 +52,7 @@ def advise(
         top_k, threshold: plan `similar`, not the whole product. As there, DataFrames are scored
             row against row.
         action: what is done with a DataFrame's rows: `write`, the default, `collect`, `count`,
-            `toPandas` or `cache`.
+            `toPandas` or `cache`. For a product, `collect` stands for `toLocalMatrix()`.
         partition_by: the columns by which a write parts its files.
         budget: the time that samples and pilot runs of a query may take, such as "10s".
         **columns: which columns of a DataFrame hold its matrix, as in `Frame`.
@@ -62,8 +62,9 @@ def advise(
     if kept and (encoding.is_dataframe(a) or isinstance(a, Frame)):
         b = a if b is None else b
         transpose_b = transpose_b or encoding.is_dataframe(b) or isinstance(b, Frame)
-    if b is not None and (action, partition_by, budget) != (None, None, None):
-        raise MpecError("action, partition_by and budget describe one DataFrame, not a product")
+    if b is not None and (partition_by, budget) != (None, None):
+        raise MpecError("partition_by and budget describe one DataFrame, not a product")
+    collected = b is not None and _is_collected(action, is_whole=kept is None)
     layout = {"block": block, "partitions": partitions, "density": density}
     has_layout = any(value is not None for value in layout.values())
     if b is not None and all(is_shape(side) or encoding.is_local(side) for side in (a, b)):
@@ -83,7 +84,7 @@ def advise(
             top_k=top_k,
             threshold=threshold,
         )
-        return advise_on_shapes(product, cluster)
+        return advise_on_shapes(product, cluster, collected=collected)
     if has_layout:
         raise MpecError("block, partitions and density describe shapes; a matrix has its own")
     if b is not None and (is_shape(a) or is_shape(b)):
@@ -96,9 +97,16 @@ def advise(
         )
     operands = encoding.encode([a, b], [transpose_a, transpose_b], columns, folder=None)
     request = AdviseProduct(
-        operands=operands, exact=bool(exact), splits=splits, kept=kept, cluster=stated
+        operands=operands, exact=bool(exact), splits=splits, kept=kept, cluster=stated, collected=collected
     )
     return Advice._from_reply(live.bridge().call(request))
+
+
+def _is_collected(action: str | None, is_whole: bool) -> bool:
+    if action not in (None, "write", "count") and not (action == "collect" and is_whole):
+        actions = "write, count or collect" if is_whole else "write or count"
+        raise MpecError(f"the action on this product must be {actions}, not {action!r}")
+    return action == "collect"
 
 
 def _purpose(action: object, partition_by: Any, budget: Any) -> PurposeFields:

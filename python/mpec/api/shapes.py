@@ -32,6 +32,10 @@ def cluster_fields(cluster: Cluster) -> ClusterFields:
         node_memory=stated.get("node_memory"),
         node_cores=stated.get("node_cores"),
         local=stated["local"],
+        blas=cluster.blas if isinstance(cluster.blas, str) else None,
+        gflops=None if isinstance(cluster.blas, str) else stated.get("blas"),
+        threads_per_core=stated.get("threads_per_core"),
+        network_mbps=stated.get("network_mbps"),
     )
 
 
@@ -73,11 +77,11 @@ def kept_fields(top_k: object, threshold: object) -> KeptFields | None:
 
 
 def advise_on_shapes(
-    shapes: ShapesFields, cluster: Cluster | None, model: str | None = None
+    shapes: ShapesFields, cluster: Cluster | None, model: str | None = None, collected: bool = False
 ) -> Advice:
     stated = None if cluster is None else cluster_fields(cluster)
     return Advice._from_reply(
-        any_bridge().call(AdviseShapes(shapes=shapes, cluster=stated, model=model))
+        any_bridge().call(AdviseShapes(shapes=shapes, cluster=stated, model=model, collected=collected))
     )
 
 

@@ -40,7 +40,7 @@ class SparkProcess:
         try:
             self.run(_start, dict(conf), self._log, timeout=_START_SECONDS)
         except BaseException as error:
-            causes = re.findall(r"(?:Exception|Error)\b[^\n]*?: ([^\n]+)", self._read_log())
+            causes = re.findall(r"(?:Exception|Error)\b[^\n]*?: ([^\n]+)", self.read_log())
             self.close(gently=False)
             if isinstance(error, TrialError):
                 raise MpecError(f"Spark did not start: {causes[0] if causes else error}") from None
@@ -68,7 +68,7 @@ class SparkProcess:
     def __exit__(self, kind: object, *error: object) -> None:
         self.close(gently=kind is None)
 
-    def _read_log(self) -> str:
+    def read_log(self) -> str:
         return self._log.read_text(errors="replace") if self._log.exists() else ""
 
 

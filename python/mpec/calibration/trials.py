@@ -34,7 +34,7 @@ def describe_site(loopback: bool = False) -> SiteReply:
 
 @contextlib.contextmanager
 def inputs(row: Row) -> Iterator[list[BlockMatrix]]:
-    """The two inputs of a row of a table, built in the JVM and cached with MEMORY_AND_DISK."""
+    """The two inputs of a row of a table, built in the JVM and by default cached."""
     sides = []
     for seed, (side, axes) in enumerate((("left", "mk"), ("right", "kn")), start=1):
         request = MakeRandomMatrix(
@@ -44,10 +44,12 @@ def inputs(row: Row) -> Iterator[list[BlockMatrix]]:
             density=row.get(f"{side}_density", 1.0),
             seed=seed,
             scattered=row.get("scattered", False),
+            form=row.get("form", "blocks"),
         )
         made = block_matrix(live.bridge().call(request))
-        sides.append(made.persist(StorageLevel.MEMORY_AND_DISK_DESER))
-        java_matrix(sides[-1]).blocks().count()
+        sides.append(made)
+        if row.get("cached", True):
+            java_matrix(made.persist(StorageLevel.MEMORY_AND_DISK_DESER)).blocks().count()
     yield sides
     for matrix in sides:
         java_matrix(matrix).blocks().unpersist(True)

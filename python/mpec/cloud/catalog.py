@@ -15,6 +15,8 @@ from mpec.inputs.reading import DETECTED, Reading, warn_of_lines
 
 _PRICE = ("usd_per_hour", "price", "price_per_hour", "on_demand_usd_per_hour")
 _SPOT_PRICE = ("spot_usd_per_hour", "usd_per_hour_spot", "spot_price", "spot")
+# A cloud's vCPU is one of a core's two threads, except on Arm.
+_USUAL_THREADS = 2
 _BYTES_IN: dict[str, int] = {
     letter + rest: 1024**power
     for power, letter in enumerate("mgt", start=2)
@@ -31,6 +33,7 @@ class Offer:
     network_mbps: float | None
     usd_per_hour: float
     market: str = "on-demand"
+    threads_per_core: int = _USUAL_THREADS
 
 
 PAPER_PRICES_DATE = "August 2019"
@@ -40,6 +43,26 @@ PAPER_OFFERS = (
     Offer("r4.2xlarge", 8, 61 * 2**30, 2300, 2_500, 0.532),
     Offer("i3.2xlarge", 8, 61 * 2**30, 2300, 2_500, 0.624),
     Offer("d2.2xlarge", 8, 61 * 2**30, 2400, None, 1.38),
+)
+
+CURRENT_PRICES = (
+    "on demand in us-east-1 on 19 January 2026, from the list in aws/karpenter-provider-aws"
+)
+CURRENT_OFFERS = tuple(
+    Offer(name, vcpus, gib * 2**30, mhz, mbps, usd, threads_per_core=threads)
+    for name, vcpus, threads, gib, mhz, mbps, usd in (
+        ("c7g.2xlarge", 8, 1, 16, 2600, 3_750, 0.29),
+        ("c7g.8xlarge", 32, 1, 64, 2600, 15_000, 1.16),
+        ("m7g.2xlarge", 8, 1, 32, 2600, 3_750, 0.3264),
+        ("m7g.8xlarge", 32, 1, 128, 2600, 15_000, 1.3056),
+        ("r7g.4xlarge", 16, 1, 128, 2600, 7_500, 0.8568),
+        ("c7a.4xlarge", 16, 1, 32, 3700, 6_250, 0.82112),
+        ("m7a.4xlarge", 16, 1, 64, 3700, 6_250, 0.92736),
+        ("c7i.4xlarge", 16, 2, 32, 3200, 6_250, 0.714),
+        ("m7i.2xlarge", 8, 2, 32, 3200, 3_125, 0.4032),
+        ("m7i.8xlarge", 32, 2, 128, 3200, 12_500, 1.6128),
+        ("r7i.4xlarge", 16, 2, 128, 3200, 6_250, 1.0584),
+    )
 )
 
 
@@ -52,6 +75,11 @@ def read_catalog(path: str | Path, reading: Reading = DETECTED) -> list[Offer]:
     spot = columns.find(*_SPOT_PRICE)
     regular = columns.require(*_PRICE) if spot is None else columns.find(*_PRICE)
     mhz, network, market = map(columns.find, ("cpu_mhz", "network_mbps", "market"))
+    threads, arch = columns.find("threads_per_core"), columns.find("arch", "architecture")
+
+    def threads_per_core(row: int) -> int:
+        is_arm = (columns.text(row, arch) or "").lower().startswith(("arm", "aarch"))
+        return int(columns.positive(row, threads, whole=True) or (1 if is_arm else _USUAL_THREADS))
 
     def known(row: int, column: int | None, figure: Callable[[str], str] = str) -> float | None:
         """Catalogues write 0 for a figure that they lack."""
@@ -70,6 +98,7 @@ def read_catalog(path: str | Path, reading: Reading = DETECTED) -> list[Offer]:
                 known(row, network),
                 price,
                 kind,
+                threads_per_core(row),
             )
             for column, kind in markets
             if (price := known(row, column, without_dollars)) is not None

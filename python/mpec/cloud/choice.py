@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from mpec.api.shapes import shape_arguments
-from mpec.cloud.catalog import PAPER_OFFERS, PAPER_PRICES_DATE, Offer, read_catalog
+from mpec.cloud.catalog import CURRENT_OFFERS, CURRENT_PRICES, PAPER_OFFERS, PAPER_PRICES_DATE, Offer, read_catalog
+from mpec.conf import tunable
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_duration, parse_usd, positive_int
 from mpec.inputs.reading import Reading
@@ -23,7 +24,10 @@ _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 102
 
 @dataclass(frozen=True)
 class Option:
-    """`basis` says whether the hardware was `calibrated`, or `estimated` from its figures."""
+    """`basis` says whether the hardware was `calibrated`, or `estimated` from its figures.
+
+    `disk_bytes` is what the shuffles write on each machine, and `flags` are for `spark-submit`.
+    """
 
     instance: str
     count: int
@@ -34,6 +38,8 @@ class Option:
     operator: str
     executor_memory: str
     basis: str
+    disk_bytes: int = 0
+    flags: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,9 +51,11 @@ class ClusterChoice:
     verdict: str
     assumptions: list[str]
     _times: list[str] = field(default_factory=list, compare=False)
+    result_bytes: int = 0
+    _needs: list[str] = field(default_factory=list, compare=False)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: value for name, value in asdict(self).items() if name != "_times"}
+        return {name: value for name, value in asdict(self).items() if name[0] != "_"}
 
     def front_table(self) -> tuple[list[str], list[list[object]]]:
         header = ["", "instance", "count", "market", "time", "USD", "executor memory", "hardware"]
@@ -64,7 +72,7 @@ class ClusterChoice:
     def __repr__(self) -> str:
         front = [terminal.table(*self.front_table())] if self.front else []
         assumed = "\n".join(f"assumed: {sentence}" for sentence in self.assumptions)
-        return "\n\n".join([terminal.plain(self.verdict), *front, assumed])
+        return "\n\n".join([terminal.plain(self.verdict), *self._needs, *front, assumed])
 
 
 def choose_cluster(
@@ -85,9 +93,10 @@ def choose_cluster(
     """Chooses an instance type and count for the product of two shapes.
 
     Args:
-        catalog: a CSV of machines and prices; by default, the MPEC paper's five.
+        catalog: a CSV of machines and prices; by default, mpec's own.
         catalog_options: the flags that settle how it is read, as in {"skip_lines": "1-2"}.
-        deadline: seconds, or text such as "10m". The cheapest cluster within it is chosen.
+        deadline: seconds, or text such as "10m". The cheapest cluster whose whole range of
+            times is within it is chosen.
         budget: US dollars. With no deadline, the fastest cluster within it is chosen.
         max_count: the most machines to consider.
         mllib: price plain MLlib with its best partitions and splits, not `mpec.multiply`.
@@ -102,7 +111,7 @@ def choose_cluster(
     if mllib and (top_k is not None or threshold is not None):
         raise MpecError("MLlib computes the whole product: it has no top_k or threshold")
     reading = Reading.parse(**(catalog_options or {}))
-    offers = PAPER_OFFERS if catalog is None else read_catalog(catalog, reading)
+    offers = (*CURRENT_OFFERS, *PAPER_OFFERS) if catalog is None else read_catalog(catalog, reading)
     counts = [*(count for count in _COUNTS if count < most), most]
     reply = any_bridge().call(
         PriceMachines(
@@ -111,24 +120,52 @@ def choose_cluster(
     )
 
     quotes = zip(offers, reply["quotes"], strict=True)
-    front = _front([_option(offer, quote) for offer, quoted in quotes for quote in quoted])
-    within = [each for each in front if each.seconds <= seconds and each.usd <= usd]
+    options = [_option(offer, quote) for offer, quoted in quotes for quote in quoted]
+    within = _front([each for each in options if _latest(each) <= seconds and each.usd <= usd])
     wants_speed = deadline is None and budget is not None
     best = within[-1 if wants_speed else 0] if within else None
-    basis = reply["basis"]
+    # A calibrated type may meet a deadline that a cheaper and faster estimate is too unsure for.
+    front = sorted(_with(_front(options), best), key=_cost_then_time)
+    prices = f"Prices are {CURRENT_PRICES}; the MPEC paper's five types have those of "
     assumptions = [
-        "Each machine is one executor, the inputs are cached, and only the multiply is paid for.",
-        f"Estimated hardware is the {basis} model, scaled by clock and network speed.",
-        *([f"Prices are those of {PAPER_PRICES_DATE}."] if catalog is None else []),
+        "Each machine is one new executor with its inputs cached. Only the multiply is paid for.",
+        f"Estimated hardware is the {reply['basis']} model, scaled by clock, threads and network.",
+        *([f"{prices}{PAPER_PRICES_DATE}."] if catalog is None else []),
     ]
-    times = units.durations(each.seconds for each in front)
-    return ClusterChoice(best, front, _verdict(best, front, wants_speed, most), assumptions, times)
+    verdict, size = _verdict(best, front, wants_speed, most), math.ceil(reply["result_bytes"])
+    return ClusterChoice(best, front, verdict, assumptions, _times(front), size, _needs(best, size))
+
+
+def _latest(option: Option) -> float:
+    return option.seconds_range[1]
+
+
+def _cost_then_time(option: Option) -> tuple[float, float]:
+    return option.usd, option.seconds
+
+
+def _with(front: list[Option], best: Option | None) -> list[Option]:
+    return front if best is None or best in front else [*front, best]
+
+
+def _times(options: list[Option]) -> list[str]:
+    spelt = iter(units.durations(s for each in options for s in (each.seconds, *each.seconds_range)))
+    return [f"{usual} ({low} to {high})" for usual, low, high in zip(spelt, spelt, spelt, strict=True)]
+
+
+def _needs(best: Option | None, result_bytes: int) -> list[str]:
+    result, disk = units.sizes([result_bytes, best.disk_bytes if best else 0])
+    if best is None:
+        return [f"The result is {result}."]
+    shuffles = f"each machine needs {disk} of disk for shuffles" if best.disk_bytes else "nothing is shuffled"
+    return [f"The result is {result}, and {shuffles}.\nspark-submit {best.flags}"]
 
 
 def _machine(offer: Offer) -> MachineFields:
     return MachineFields(
         name=offer.name,
         vcpus=offer.vcpus,
+        threads_per_core=offer.threads_per_core,
         memory_bytes=offer.memory_bytes,
         cpu_mhz=offer.cpu_mhz,
         network_mbps=offer.network_mbps,
@@ -137,12 +174,21 @@ def _machine(offer: Offer) -> MachineFields:
 
 def _option(offer: Offer, quote: QuoteFields) -> Option:
     usd = offer.usd_per_hour * quote["count"] * quote["seconds"] / 3600
-    return Option(instance=offer.name, market=offer.market, usd=usd, **quote)
+    count, memory = quote["count"], quote["executor_memory"]
+    flags = (
+        f"--num-executors {count} --executor-cores {offer.vcpus} --executor-memory {memory} "
+        f"--driver-memory {quote['driver_memory']} "
+        f"--conf {tunable.PARALLELISM}={quote['partitions']}"
+    )
+    return Option(
+        *(offer.name, count, offer.market, quote["seconds"], quote["seconds_range"], usd),
+        *(quote["operator"], memory, quote["basis"], math.ceil(quote["disk_bytes"]), flags),
+    )
 
 
 def _front(options: list[Option]) -> list[Option]:
     front: list[Option] = []
-    for each in sorted(options, key=lambda option: (option.usd, option.seconds)):
+    for each in sorted(options, key=_cost_then_time):
         if not front or each.seconds < front[-1].seconds:
             front.append(each)
     return front
@@ -150,7 +196,7 @@ def _front(options: list[Option]) -> list[Option]:
 
 def _verdict(best: Option | None, front: list[Option], wants_speed: bool, most: int) -> str:
     def described(option: Option) -> str:
-        (time,) = units.durations([option.seconds])
+        (time,) = _times([option])
         return f"{option.count} x {option.instance}, about {time} for {option.usd:.3g} USD"
 
     if best is not None:

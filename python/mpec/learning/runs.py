@@ -22,7 +22,7 @@ Numbers = NDArray[np.float64]
 LEAST_RUNS = 5
 UNKNOWN_COLUMN = "since the model has no such input"
 LAYOUT = ("block_m", "block_k", "block_n", "partitions", "splits", "plan_partitions")
-SPEEDS = ("blas_gflops", "kernel_gflops", "network_mbps")
+SPEEDS = ("blas_gflops", "kernel_gflops", "network_mbps", "threads_per_core")
 CLUSTER = (
     *("workers", "cores", "heap_bytes", "driver_heap_bytes", "local", "blas", "kernel"),
     *SPEEDS,

@@ -13,7 +13,7 @@ import pandas as pd
 
 from mpec.conf import formats
 from mpec.jvm.protocol.pricing import BlasFields
-from mpec.learning import validation
+from mpec.learning import bases, validation
 from mpec.learning.evaluation import Evaluation, compare
 from mpec.learning.methods import METHODS, auto, paper
 from mpec.learning.methods.sample import Sample
@@ -31,21 +31,34 @@ class Trained:
 
 
 def sample_of(runs: Runs) -> tuple[Sample, Priced]:
-    priced = price(runs.rows, features=True)
-    sample = Sample(
-        priced.features, runs.seconds, priced.rates if runs.have_layout else None, runs.have_layout
-    )
-    sample.folds(_FOLDS)
+    return _chosen(runs)[1:]
+
+
+def _chosen(runs: Runs) -> tuple[Runs, Sample, Priced]:
+    """The runs, with anything that was inferred of their cluster, and what to fit them by."""
+    sample, priced = _priced(runs)
     if runs.are_consecutive:
-        return _steadied(sample), priced
-    # Exact terms assume a cluster. Where the table does not state it, the shape's may fit better.
-    bases = [sample, dataclasses.replace(sample, prior_rates=None)]
-    is_open = runs.have_layout and not any("operator" in row for row in runs.rows)
-    return min(bases, key=_error_of_rates) if is_open else sample, priced
+        return runs, _steadied(sample), priced
+    if any("operator" in row for row in runs.rows):
+        return runs, sample, priced
+    options = [(runs, each, priced) for each in bases.offered(sample)]
+    # Tables seldom say whether their cores are vCPUs, but one with idle cores shows it.
+    is_open = not any("threads_per_core" in row for row in runs.rows)
+    if is_open and any(row.get("cores", row.get("vcpus", 1)) > 1 for row in runs.rows):
+        rows = [{**row, "threads_per_core": 2} for row in runs.rows]
+        note = "The times fit best if two of the `cores` share a physical core."
+        paired = dataclasses.replace(runs, rows=rows, notes=[*runs.notes, note])
+        sample, priced = _priced(paired)
+        options += [(paired, each, priced) for each in bases.offered(sample)]
+    return options[bases.simplest_good([sample for _, sample, _ in options])]
 
 
-def _error_of_rates(sample: Sample) -> float:
-    return validation.mape(sample.held_out(auto.fit_rates, _FOLDS), sample.seconds)
+def _priced(runs: Runs) -> tuple[Sample, Priced]:
+    priced = price(runs.rows, features=True)
+    rates = priced.rates if runs.have_layout else None
+    sample = Sample(priced.features, runs.seconds, rates, runs.have_layout)
+    sample.folds(_FOLDS)
+    return sample, priced
 
 
 def _steadied(sample: Sample) -> Sample:
@@ -63,7 +76,7 @@ def _steadied(sample: Sample) -> Sample:
 
 
 def train(runs: Runs, method: str = "auto") -> Trained:
-    sample, priced = sample_of(runs)
+    runs, sample, priced = _chosen(runs)
     regressor = METHODS[method](sample)
     refit = functools.partial(auto.fit_like, regressor) if method == "auto" else METHODS[method]
     held_out = dataclasses.replace(sample, full_size=False).held_out(refit, _FOLDS)

@@ -20,11 +20,23 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--driver-memory", help="heap of the driver (default: 1g)")
     parser.add_argument("--node-memory", help="memory of the smallest node")
     parser.add_argument("--node-cores", type=int, help="cores of the smallest node")
+    parser.add_argument(
+        "--blas", type=_name_or_speed, help="native, bundled, vector or java; or GFLOPS a core"
+    )
+    parser.add_argument("--threads-per-core", type=int, help="2 where the cores are vCPUs")
+    parser.add_argument("--network-mbps", type=float, help="megabits a second into one executor")
     parser.add_argument("--partitions", type=int, help="partitions of the inputs (default: cores)")
     parser.add_argument("--splits", type=int, default=1, help="MLlib's numMidDimSplits")
     parser.add_argument("--model", metavar="FILE", help="default: the best match in home")
     options.add_home(parser)
     options.add_json(parser)
+
+
+def _name_or_speed(text: str) -> str | float:
+    try:
+        return float(text)
+    except ValueError:
+        return text
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -37,6 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
         node_memory=arguments.node_memory,
         node_cores=arguments.node_cores,
         local=is_local,
+        blas=arguments.blas,
+        threads_per_core=arguments.threads_per_core,
+        network_mbps=arguments.network_mbps,
     )
     layout = {"partitions": arguments.partitions, "splits": arguments.splits}
     product = shape_arguments(

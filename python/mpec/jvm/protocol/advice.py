@@ -120,6 +120,7 @@ class AdviseShapes(Call[AdviceReply]):
     shapes: ShapesFields
     cluster: ClusterFields | None
     model: str | None
+    collected: bool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +130,7 @@ class AdviseProduct(Call[AdviceReply]):
     splits: int
     kept: KeptFields | None
     cluster: ClusterFields | None
+    collected: bool
 
 
 @dataclass(frozen=True, kw_only=True)

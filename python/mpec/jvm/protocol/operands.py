@@ -71,6 +71,10 @@ class ClusterFields(TypedDict):
     node_memory: float | None
     node_cores: int | None
     local: bool
+    blas: str | None
+    gflops: float | None
+    threads_per_core: int | None
+    network_mbps: float | None
 
 
 class PurposeFields(TypedDict):

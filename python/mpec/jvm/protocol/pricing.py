@@ -36,6 +36,7 @@ class PricedRows(TypedDict):
 class MachineFields(TypedDict):
     name: str
     vcpus: int
+    threads_per_core: int
     memory_bytes: float
     cpu_mhz: float | None
     network_mbps: float | None
@@ -48,12 +49,16 @@ class QuoteFields(TypedDict):
     operator: str
     executor_memory: str
     basis: str
+    disk_bytes: float
+    driver_memory: str
+    partitions: int
 
 
 class PricedMachines(TypedDict):
     """`quotes` has a list for each machine, of the counts at which the product fits."""
 
     basis: str
+    result_bytes: float
     quotes: list[list[QuoteFields]]
 
 

@@ -32,6 +32,7 @@ class MakeRandomMatrix(Call[JvmObject]):
     density: float
     seed: Long
     scattered: bool
+    form: Literal["blocks", "rows", "entries", "skewed"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class ForgetInputs(Call[None]):
 
 @dataclass(frozen=True, kw_only=True)
 class DescribePlans(Call[list[Document]]):
-    """Plain MLlib's plan, all of mpec's, or the tuned one, as the history has them."""
+    """Plain MLlib's plan, all of mpec's, or the tuned one, as the history has them, with what priced them."""
 
     left: JvmObject
     right: JvmObject

@@ -25,6 +25,9 @@ _MARGIN = 0.97
 # The variance of one run's error over that of a rate's, from one machine to another.
 _PRIOR_WEIGHT = 0.05
 
+# A slower machine has no slower link.
+_LINK = "term:link_seconds"
+
 
 def fit(sample: Sample) -> Regressor:
     return list(_stages(sample, _best_stage(sample) + 1))[-1]
@@ -58,15 +61,15 @@ def _stages(sample: Sample, count: int) -> Iterator[Regressor]:
 def fit_rates(sample: Sample) -> Regressor:
     """Non-negative rates with the least relative error. Runs far off the fit count for less."""
     seconds, prior = sample.seconds, sample.prior_rates
-    names = family(sample.features, "term" if prior else "shape")
+    names = list(sample.basis) or family(sample.features, "term" if prior else "shape")
     terms = sample.features[names].to_numpy()
     if prior:
         # Rates that the runs say little about keep their embedded proportions.
         units = np.array([prior[name.removeprefix("term:")] for name in names])
-        units *= np.median(seconds / (terms @ units))
+        units[np.array(names) != _LINK] *= np.median(seconds / (terms @ units))
         anchor = np.sqrt(_PRIOR_WEIGHT) * np.eye(len(names))
     else:
-        units = 1 / np.linalg.norm(terms / seconds[:, None], axis=0)
+        units = 1 / np.linalg.norm(terms / seconds[:, None], axis=0).clip(1e-300)
         anchor = np.zeros((0, len(names)))
     terms = terms * units
 

@@ -19,6 +19,7 @@ class Sample:
 
     Args:
         prior_rates: the embedded rates, if the plans' exact cost terms are to be used.
+        basis: the features to find rates for, where they are not all of those terms or the shape's.
         has_layout: whether the runs state their blocks or their operator.
         full_size: whether the paper's ensemble has all of its 30,000 trees.
     """
@@ -28,6 +29,7 @@ class Sample:
     prior_rates: Mapping[str, float] | None = None
     has_layout: bool = False
     full_size: bool = True
+    basis: tuple[str, ...] = ()
 
     @property
     def floor(self) -> float:

@@ -7,8 +7,8 @@ import org.apache.spark.sql.DataFrame
 
 import mpec.blocks.{BlockMatrices, Describer, Reblock}
 import mpec.convert.{FrameOptions, FrameWriter, MatrixLike, Multiplicand, Operands, RowRole}
-import mpec.cost.{BlockSize, Cluster, Kept, Operand, ReblockCost, Request}
-import mpec.multiply.{Multiplier, Planning, RowGram}
+import mpec.cost.{BlockSize, Cluster, CollectCost, Kept, Operand, ReblockCost, Request}
+import mpec.multiply.{Multiplier, Planning, Probing, RowGram}
 import mpec.plan.{Advice, Plan}
 import mpec.query.Action
 import mpec.session.{Environment, LiveAdvisor, Purpose, Session}
@@ -39,6 +39,10 @@ object Mpec {
 
   def advise(a: BlockMatrix, b: BlockMatrix): Advice = advise(a, b, exact = false)
 
+  /** Advice on `a * b` and then `toLocalMatrix()`. */
+  def adviseCollected(a: MatrixLike, b: MatrixLike): Advice = new LiveAdvisor(session)
+    .product(Multiplicand(a), Multiplicand(b), exact = false, driverCopies = CollectCost.CopiesInScala)
+
   /** Advice on running a DataFrame, and on the Gram product of the matrix that it holds. */
   def advise(df: DataFrame): Advice = advise(df, FrameOptions(), exact = false)
 
@@ -67,7 +71,7 @@ object Mpec {
   def advise(df: DataFrame, action: String): Advice = adviseQuery(df, action)
 
   /** Advice from shapes alone, for the running cluster. */
-  def advise(shapes: Shapes): Advice = shapes.advise(session.planning.advisor(mayRunProbe = true))
+  def advise(shapes: Shapes): Advice = shapes.advise(session.planning.advisor(Probing.All))
 
   /** Advice from shapes alone, for any cluster. It needs no SparkContext. */
   def advise(shapes: Shapes, cluster: Cluster): Advice = {

@@ -7,7 +7,7 @@ import java.nio.file.Files
 import org.apache.hadoop.conf.Configuration
 import org.scalatest.funsuite.AnyFunSuite
 
-import mpec.cost.Blas
+import mpec.cost.{Blas, Pace}
 import mpec.home.{CorrectionStore, Home, PastQueries, Probes, TunedSettings}
 import mpec.query.Rates
 import mpec.util.Json
@@ -31,10 +31,21 @@ class StoredFormatsSuite extends AnyFunSuite {
     ()
   }
 
+  private def fresh(stored: String) =
+    stored.replace(Json.parse(stored)("time_ms").long.toString, System.currentTimeMillis().toString)
+
+  test("paces are recalled with their processors") {
+    val json = Json.parse(sample("pace-probes"))
+    withFile("probes", fresh(sample("pace-probes")), subject = "here|paces") { home =>
+      val (paces, processors) = new Probes(home).recallPaces("here").get
+      assert(Pace.named(paces).toMap == json("paces").numbers)
+      assert(processors.map(_.cores).contains(json("processors")("cores").double))
+    }
+  }
+
   test("a probe is recalled while it is fresh") {
-    val (stored, now) = (sample("probes"), System.currentTimeMillis())
-    val json = Json.parse(stored)
-    withFile("probes", stored.replace(json("time_ms").long.toString, now.toString)) { home =>
+    val json = Json.parse(sample("probes"))
+    withFile("probes", fresh(sample("probes"))) { home =>
       val blas = Blas(json("library").text, json("gflops").double, "driver")
       assert(new Probes(home).recall("here", "driver").contains(blas))
     }

@@ -6,11 +6,11 @@ import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
-import mpec.cost.{Operand, Storage}
+import mpec.cost.{Making, Operand, Storage}
 import mpec.kernel.Block
 
 /** A BlockMatrix as the planner sees it. `survey` is None where only a sample was read. */
-final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[Survey]) {
+final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[Survey], making: Option[Making] = None) {
   def repeatsBlocks: Boolean = survey.exists(_.repeatsBlocks)
   def isAllDense: Boolean = survey.fold(!operand.sparse)(_.isAllDense)
   def isFull: Boolean = operand.presentShare == 1
@@ -29,6 +29,9 @@ final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[
 /** Finds out what the planner needs to know about live matrices, with one job at most. */
 final class Describer(sc: SparkContext) {
   private val versions = mutable.Map.empty[Int, CacheVersion]
+  private var surveyJobs = 0
+
+  def hasRunSurvey: Boolean = surveyJobs > 0
 
   def both(left: BlockMatrix, right: BlockMatrix, exact: Boolean): (Described, Described) = {
     val described = all(Seq(left, right), exact)
@@ -39,18 +42,22 @@ final class Describer(sc: SparkContext) {
   def all(matrices: Seq[BlockMatrix], exact: Boolean): Seq[Described] = {
     val origins = matrices.map(matrix => Origin.of(matrix.blocks) -> Describer.shapeOf(matrix))
     val surveys = surveysOf(Describer.distinctOrigins(matrices), exact)
+    val samples = mutable.Map.empty[Int, Sample]
     matrices.zip(origins).map { case (matrix, (origin, shape)) =>
       val survey = surveys
         .get(origin.blocks.id)
         .map(found => if (origin.transposed) found.transpose else found)
-      val operand = survey.fold(Surveys.sample(matrix.blocks, shape))(_.describe(shape))
+      def turned(side: Operand) = if (origin.transposed) side.transpose else side
+      def sample = samples.getOrElseUpdate(origin.blocks.id, Sample.of(origin.blocks, turned(shape)))
+      val operand = survey.fold(turned(sample.operand))(_.describe(shape))
       val snapshot = snapshotOf(origin.blocks)
       val executors = if (snapshot.isComplete) snapshot.holders.map(_.head) else Nil
       val lying = operand.copy(
         storage = snapshot.storage,
         placement = operand.placement.map(_.copy(executors = executors))
       )
-      Described(matrix.blocks, lying, survey)
+      val making = if (survey.isEmpty) Some(sample.making) else None
+      Described(matrix.blocks, lying, survey, making.filter(_ => !Ancestry.isSettled(origin.blocks)))
     }
   }
 
@@ -70,6 +77,7 @@ final class Describer(sc: SparkContext) {
       !ready.contains(blocks.id) && (exact || snapshotOf(blocks).isPersisted)
     }
     val taken = due.map(_._1.id).zip(Surveys.take(due))
+    if (due.nonEmpty) surveyJobs += 1
     versions --= taken.map(_._1)
     ready ++ taken
   }

@@ -2,7 +2,7 @@ package mpec.blocks
 
 import scala.collection.mutable
 
-import mpec.cost.{Operand, Placement, Spread}
+import mpec.cost.{Operand, Placement, Skew, Spread}
 
 /** Which blocks one partition holds, in its order, and what they store. */
 final class PartitionSurvey(
@@ -10,10 +10,11 @@ final class PartitionSurvey(
     val cols: Array[Int],
     val cells: Double,
     val sparseCells: Double,
-    val sparseValues: Double
+    val sparseValues: Double,
+    val sketch: Array[Long] = Array.emptyLongArray
 ) {
   def bytes: Double = 8 * (cells - sparseCells) + 12 * sparseValues
-  def transpose: PartitionSurvey = new PartitionSurvey(cols, rows, cells, sparseCells, sparseValues)
+  def transpose: PartitionSurvey = new PartitionSurvey(cols, rows, cells, sparseCells, sparseValues, LineSketch.transpose(sketch))
 }
 
 /** Where every block of a matrix lies.
@@ -69,6 +70,11 @@ final class Survey(
       presentShare = (cells.max(1) / shape.rows.length / shape.cols.length).min(1),
       placement =
         Some(Placement(rowSpread, transpose.rowSpread, largestShare)).filter(_ => isStable)
-    )
+    ).withSkew(if (sparse) Skew(rowSkew(shape.rows.length), transpose.rowSkew(shape.cols.length)) else Skew.Even)
   }
+
+  private lazy val sketch = LineSketch.sum(partitions.map(_.sketch))
+
+  private def rowSkew(rows: Long) =
+    LineSketch.rowSkew(sketch, partitions.map(_.sparseValues).sum, rows)
 }

@@ -14,6 +14,7 @@ final class SurveyReport(rows: Axis, cols: Axis) {
 
   private val header = new Array[Long](HeaderLength)
   header(Misfit + 2) = -1
+  private var sketch = Array.emptyLongArray
   private val keys = mutable.ArrayBuilder.make[Long]
 
   def add(block: Block): Unit = {
@@ -21,9 +22,11 @@ final class SurveyReport(rows: Axis, cols: Axis) {
     val cells = matrix.numRows.toLong * matrix.numCols
     header(Cells) += cells
     matrix match {
-      case sparse: SparseMatrix =>
+      case sparse: SparseMatrix if cells > 0 =>
         header(SparseCells) += cells
         header(SparseValues) += sparse.values.length
+        if (sketch.isEmpty) sketch = new Array[Long](LineSketch.Length)
+        LineSketch.add(sketch, sparse, row.toLong * rows.blockSize, col.toLong * cols.blockSize)
       case _ =>
     }
     if (!fits(row, matrix.numRows, rows) || !fits(col, matrix.numCols, cols))
@@ -31,12 +34,12 @@ final class SurveyReport(rows: Axis, cols: Axis) {
     keys += row.toLong << 32 | col
   }
 
-  def result: Array[Long] = header ++ keys.result()
+  def result: Array[Long] = header ++ sketch ++ keys.result()
 }
 
 object SurveyReport {
 
-  // The fields of a report, which the keys of the blocks follow.
+  // The fields of a report, which a sketch of any sparse blocks follows, and then the keys.
   private val Cells = 0
   private val SparseCells = 1
   private val SparseValues = 2
@@ -58,13 +61,17 @@ object SurveyReport {
           s"${shape.rows.blockSize}x${shape.cols.blockSize}"
       )
     def total(field: Int) = reports.map(_(field).toDouble).sum
-    val keys = Array.concat(reports.map(_.drop(HeaderLength)): _*)
+    val (sketches, keyLists) = reports.map { report =>
+      report.drop(HeaderLength).splitAt(if (report(SparseCells) > 0) LineSketch.Length else 0)
+    }.unzip
+    val keys = Array.concat(keyLists: _*)
     new PartitionSurvey(
       keys.map(key => (key >> 32).toInt),
       keys.map(_.toInt),
       total(Cells),
       total(SparseCells),
-      total(SparseValues)
+      total(SparseValues),
+      LineSketch.sum(sketches)
     )
   }
 

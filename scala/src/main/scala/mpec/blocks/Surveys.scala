@@ -63,17 +63,6 @@ object Surveys {
 
   def forget(): Unit = known.clear()
 
-  /** One block's worth of a survey: its storage and density, taken for the whole matrix's. */
-  def sample(blocks: RDD[Block], shape: Operand): Operand = {
-    val (rows, cols) = (shape.rows, shape.cols)
-    val first = (arriving: Iterator[Block]) => SurveyReport.of(arriving.take(1), rows, cols)
-    // Spark fills the last partition first when there are more partitions than blocks.
-    val reports = blocks.context.runJob(blocks, first, blocks.partitions.indices.takeRight(1))
-    val block = SurveyReport.read(reports.toSeq, shape)
-    if (block.sparseCells == 0) shape
-    else shape.copy(sparse = true, density = block.sparseValues.max(1) / block.cells)
-  }
-
   private def remember(blocks: RDD[Block], partitions: Vector[PartitionSurvey]): Survey = {
     val survey =
       new Survey(partitions, Internals.keepsMembers(blocks), Internals.keepsOrder(blocks))

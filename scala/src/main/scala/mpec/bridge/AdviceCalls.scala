@@ -1,8 +1,10 @@
 package mpec.bridge
 
 import mpec.MpecException
+import mpec.cost.Occasion
 import mpec.messages._
 import mpec.model.TimeModel
+import mpec.multiply.Probing
 import mpec.observe.RemoteFrame
 import mpec.plan.Advice
 import mpec.rules.Severity
@@ -14,23 +16,22 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
   def adviseShapes(call: AdviseShapes): AdviceReply = {
     val environment = caller.environment(call.model)
     val advisor = call.cluster
-      .map(stated =>
-        environment.advisor(
-          Decode.cluster(stated, environment.driverBlas).withKernel(environment.driverKernel),
-          master = None
-        )
-      )
-      .orElse(Session.active.map(_.planning.advisor(mayRunProbe = true)))
+      .map { stated =>
+        val sized = Decode.cluster(stated, environment.driverBlas)
+        val cluster = Decode.description(stated).applyTo(sized, environment.driverKernel, environment.driverPaces)
+        environment.advisor(cluster, master = None)
+      }
+      .orElse(Session.active.map(_.planning.advisor(Probing.All)))
       .getOrElse {
         val example = "cluster=mpec.Cluster(executors=4, cores=8, memory='16g')"
         throw new MpecException(s"with no Spark session, say which cluster: $example")
       }
-    reply(Decode.shapes(call.shapes).advise(advisor))
+    reply(Decode.shapes(call.shapes).advise(advisor.copy(occasion = Occasion(Nil, Decode.driverCopies(call.collected)))))
   }
 
   def adviseProduct(call: AdviseProduct): AdviceReply = {
     val (sides, kept) = (caller.operands(call.operands), call.kept.map(Decode.kept))
-    reply(liveAdvisor(call.cluster).product(sides(0), sides(1), call.exact, call.splits, kept))
+    reply(liveAdvisor(call.cluster).product(sides(0), sides(1), call.exact, call.splits, kept, Decode.driverCopies(call.collected)))
   }
 
   def adviseFrame(call: AdviseFrame): AdviceReply = {
@@ -65,8 +66,9 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
     Session.required,
     live =>
       other.fold(live) { stated =>
-        val cluster = Decode.cluster(stated, live.cluster.blas).withKernel(live.cluster.kernel)
-        live.copy(cluster = cluster, mostExecutors = None)
+        val sized = Decode.cluster(stated, live.cluster.blas)
+        val cluster = Decode.description(stated).applyTo(sized, live.cluster.kernel, live.cluster.speeds.paces)
+        live.copy(cluster = cluster, mostExecutors = None, warmth = None)
       }
   )
 

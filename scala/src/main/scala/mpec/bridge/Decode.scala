@@ -2,7 +2,7 @@ package mpec.bridge
 
 import mpec.Shapes
 import mpec.convert.FrameOptions
-import mpec.cost.{Blas, BlockSize, Cluster, Kept, Request}
+import mpec.cost.{Blas, BlockSize, Cluster, CollectCost, Kept, Request}
 import mpec.messages.{
   ClusterFields,
   ColumnFields,
@@ -12,7 +12,7 @@ import mpec.messages.{
   ShapesFields
 }
 import mpec.query.Action
-import mpec.session.Purpose
+import mpec.session.{Description, Purpose}
 import mpec.util.Units.GiB
 
 /** From the fields of a request to the types that the rest of the jar takes. */
@@ -40,6 +40,12 @@ object Decode {
     Cluster(sent.executors, sent.cores, heap, driver, blas, sent.local, nodeBytes = sent.nodeMemory)
       .checkNodes(sent.nodeCores)
   }
+
+  def description(sent: ClusterFields): Description =
+    Description(sent.blas, sent.gflops, sent.threadsPerCore.map(_.toDouble), sent.networkMbps)
+
+  /** How many copies of a product the driver holds for an action from Python. */
+  def driverCopies(isCollected: Boolean): Double = if (isCollected) CollectCost.CopiesInPython else 0
 
   private def block(sizes: Seq[Int]) = BlockSize(sizes(0), sizes(1), sizes(2))
 }

@@ -2,7 +2,7 @@ package mpec.bridge
 
 import java.util.stream.Collectors
 
-import mpec.cost.Cluster
+import mpec.cost.{Cluster, MllibCost}
 import mpec.messages.{MachineFields, PriceMachines, PricedMachines, QuoteFields}
 import mpec.operators.Operators
 import mpec.plan.{Machine, Quote, Rental}
@@ -15,7 +15,8 @@ object MachinePricing {
   def apply(call: PriceMachines, environment: Environment): PricedMachines = {
     val shapes = Decode.shapes(call.shapes)
     val described = Cluster(1, 1, GiB, GiB, environment.driverBlas)
-    shapes.problem(described)
+    val problem = shapes.problem(described)
+    val resultBytes = problem.kept.fold((if (call.mllib) problem.result else problem.product(1)).bytes)(_.bytes(problem))
     val base = environment.advisor(described, master = None).model
     val calibrated = environment.models.all.reverse.flatMap(model =>
       model.site.flatMap(_.instanceType).map(_ -> model)
@@ -27,11 +28,11 @@ object MachinePricing {
       .parallel()
       .map[Seq[Quote]](each => call.counts.flatMap(rental.quote(each, _)))
       .collect(Collectors.toList[Seq[Quote]]())
-    PricedMachines(base.basis, (0 until quotes.size).map(quotes.get(_).map(toMessage)))
+    PricedMachines(base.basis, resultBytes, (0 until quotes.size).map(quotes.get(_).map(toMessage)))
   }
 
   private def machine(sent: MachineFields) =
-    Machine(sent.name, sent.vcpus, sent.memoryBytes, sent.cpuMhz, sent.networkMbps)
+    Machine(sent.name, sent.vcpus, sent.threadsPerCore, sent.memoryBytes, sent.cpuMhz, sent.networkMbps)
 
   private def toMessage(quote: Quote) = QuoteFields(
     count = quote.cluster.executors,
@@ -39,6 +40,9 @@ object MachinePricing {
     secondsRange = Seq(quote.plan.secondsRange._1, quote.plan.secondsRange._2),
     operator = quote.plan.operator,
     executorMemory = memorySetting(quote.cluster.heapBytes),
-    basis = if (quote.isCalibrated) "calibrated" else "estimated"
+    basis = if (quote.isCalibrated) "calibrated" else "estimated",
+    diskBytes = quote.plan.demand.shuffleBytes / quote.cluster.executors,
+    driverMemory = memorySetting(quote.cluster.driverHeapBytes),
+    partitions = if (quote.plan.operator == MllibCost.name) quote.plan.choice.partitions else quote.cluster.slots
   )
 }

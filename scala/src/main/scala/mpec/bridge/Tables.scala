@@ -26,7 +26,7 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       extrapolations = priced.map(_.plan.extrapolation.map(_.toString)),
       names = names,
       features = priced.map(row => names.map(row.features.get)),
-      rates = Term.all.map(term => term.toString -> model.rate(term)),
+      rates = Term.all.map(term => term.toString -> priced.headOption.fold(model)(_.model).rate(term)),
       blas = BlasFields(model.blas.name, model.blas.gflops),
       kernel = model.kernel.map(kernel => BlasFields(kernel.name, kernel.gflops))
     )
@@ -46,7 +46,7 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       Some((density("left"), density("right")))
     ).problem(cluster)
 
-    val pricer = Pricer(cluster, model, Operators.costs)
+    val pricer = Pricer(cluster, model.on(cluster), Operators.costs)
     val splits = row.get("splits").map(_.int)
     val plan = row.get("operator").map(_.text).filter(_ != MllibCost.name) match {
       case None => pricer.plain(problem, splits.getOrElse(1))
@@ -60,7 +60,8 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
     Tables.Priced(
       forecaster(problem, plan),
       forecaster.features(problem, plan),
-      Cache.holdsData(problem, cluster)
+      Cache.holdsData(problem, cluster),
+      pricer.model
     )
   }
 
@@ -83,6 +84,7 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       Blas.Assumed
     )
     val cores = field("cores").orElse(field("vcpus")).fold(1)(_.int)
+    val threads = field("threads_per_core").filter(_ => model.knowsThreads).fold(1.0)(stated => Speeds.threadsPerCore(cores, stated.double))
     Cluster(
       workers,
       cores,
@@ -90,12 +92,12 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       field("driver_heap_bytes").filter(_ => !local).fold(heap)(_.double),
       blas,
       local
-    ).withSpeeds(Speeds(Some(kernel), field("network_mbps").map(_.double)))
+    ).withSpeeds(Speeds(Some(kernel), field("network_mbps").map(_.double), threadsPerCore = threads))
   }
 }
 
 object Tables {
-  private final case class Priced(plan: Plan, features: Map[String, Double], dataFits: Boolean)
+  private final case class Priced(plan: Plan, features: Map[String, Double], dataFits: Boolean, model: TimeModel)
 
   /** A cluster under the names of a table's columns. */
   def columnsOf(cluster: Cluster): Json = Json.document(
@@ -109,7 +111,8 @@ object Tables {
       "blas_gflops" -> cluster.blas.gflops,
       "kernel" -> cluster.kernel.name,
       "kernel_gflops" -> cluster.kernel.gflops,
-      "network_mbps" -> cluster.speeds.networkMbps
+      "network_mbps" -> cluster.speeds.networkMbps,
+      "threads_per_core" -> cluster.speeds.threadsPerCore
     )
   )
 }

@@ -5,12 +5,13 @@ import org.apache.spark.mpecshim.Internals
 
 import mpec.blocks.{BlockMatrices, Describer, Shipments, Surveys}
 import mpec.conf.Formats
-import mpec.convert.RandomMatrix
-import mpec.cost.{Operand, Problem}
+import mpec.convert.{Multiplicand, RandomMatrix}
+import mpec.cost.{Operand, Pace}
 import mpec.home.{Models, MultiplyRecord}
 import mpec.messages._
+import mpec.multiply.Probing
 import mpec.observe.HardwareProbe
-import mpec.session.Session
+import mpec.session.{LiveAdvisor, Session}
 import mpec.util.Json
 
 final class TrialCalls(caller: Caller) extends TrialsProtocol {
@@ -18,7 +19,13 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
   def makeRandomMatrix(call: MakeRandomMatrix): AnyRef = {
     val (rows, cols) = call.shape
     val shape = Operand.ofShape(rows, cols, call.block, call.partitions, call.density)
-    RandomMatrix(Session.required.sc, shape, call.seed, call.scattered)
+    val sc = Session.required.sc
+    call.form match {
+      case "blocks" => RandomMatrix(sc, shape, call.seed, call.scattered)
+      case "rows" => RandomMatrix.throughRows(sc, shape, call.seed)
+      case "entries" => RandomMatrix.throughEntries(sc, shape, call.seed)
+      case "skewed" => RandomMatrix.skewed(sc, shape, call.seed, Session.required.planning.cluster)
+    }
   }
 
   /** A new BlockMatrix has no index of blocks yet, and PySpark's has no splits. */
@@ -35,29 +42,27 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
   }
 
   def describePlans(call: DescribePlans): Seq[Json] = {
-    val planning = Session.required.planning
-    val describer = new Describer(planning.sc)
-    val (left, right) =
-      describer.both(caller.blockMatrix(call.left), caller.blockMatrix(call.right), exact = true)
-    val problem = Problem(left.operand, right.operand, left.mirrors(right))
-    val others = describer.otherCachedBytes(left.blocks, right.blocks)
-    val advisor = planning.advisor(mayRunProbe = true, others).sizedFor(problem)
+    val sides = Seq(call.left, call.right).map(side => Multiplicand(caller.blockMatrix(side)))
+    val (problem, unsized) = new LiveAdvisor(Session.required).posed(sides(0), sides(1), exact = false)
+    val advisor = unsized.sizedFor(problem)
     val plans = call.which match {
       case "plain" => Seq(advisor.pricer.plain(problem, call.splits))
       case "all" => advisor.planner.considered(problem)
       case "tuned" => Seq(advisor.planner.tuned(problem))
     }
-    plans.map(advisor.forecast(problem, _)).map { plan =>
-      Json.document(
-        MultiplyRecord(problem, plan, advisor.cluster, call.which != "plain", None).toJson
-      )
+    val paces = advisor.cluster.speeds.paces
+    plans.map { plan =>
+      val run = MultiplyRecord(problem, advisor.forecast(problem, plan), advisor.cluster, call.which != "plain", None).toJson
+      val cold = advisor.warmth.toSeq.flatMap(advisor.forecast.warmUpAmounts(problem, plan, _))
+      run.putAll(Json.obj("paces" -> Json.obj(Pace.named(paces): _*), "warm_up" -> Json.obj(cold: _*)))
+      Json.document(run)
     }
   }
 
   def describeSite(call: DescribeSite): SiteReply = {
     val planning = Session.required.planning
     val hardware = HardwareProbe(planning.sc, call.loopback)
-    val cluster = planning.advisor(mayRunProbe = true).cluster
+    val cluster = planning.advisor(Probing.All).cluster
     val site = Models.siteOf(planning.sc.master)
     val measured = Formats.Hardware.map(name => name -> hardware.get(name))
     SiteReply(site.master, site.cpu, Tables.columnsOf(cluster), measured)

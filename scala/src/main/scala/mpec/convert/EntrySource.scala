@@ -5,7 +5,7 @@ import org.apache.spark.rdd.RDD
 
 import mpec.MpecException
 import mpec.blocks.{EntrySorter, Piece}
-import mpec.cost.Operand
+import mpec.cost.{Grouping, Making, Operand}
 import mpec.kernel.Output
 
 /** A matrix as (row, column, value) entries. Entries of the same cell are summed. */
@@ -61,8 +61,9 @@ object EntrySource {
       repeats: Boolean,
       override val warnings: Seq[String] = Nil
   ) extends EntrySource {
+    private lazy val scan = scanned(input, name, keepsCopy = !repeats)
+
     private lazy val checked: Known = {
-      val scan = scanned(input, name, keepsCopy = !repeats)
       def refuse(problem: String) = throw new MpecException(s"$name $problem")
       def values(field: Int) = scan.tallies.map(_(field))
       def spanned(field: Int) = {
@@ -87,6 +88,11 @@ object EntrySource {
     def numRows: Long = checked.numRows
     def numCols: Long = checked.numCols
     def count: Long = checked.count
+
+    override def making(block: (Int, Int)): Option[Making] = {
+      val grouping = Grouping(count.toDouble, count.toDouble)
+      Some(Making(isRight = false, 0, scan.seconds, Some(grouping), isInBlocks = false))
+    }
 
     override def preview: EntrySource = copy(repeats = true)
   }

@@ -5,7 +5,7 @@ import org.apache.spark.rdd.RDD
 
 import mpec.MpecException
 import mpec.blocks.{Ancestry, BlockMatrices, BlockPartitioner, Layouts, Piece, Reblock, Seated}
-import mpec.cost.{Cluster, Operand, ReblockCost}
+import mpec.cost.{Cluster, Making, Operand, ReblockCost}
 import mpec.kernel.Output
 
 /** A matrix that is not in blocks yet. It is read when its size is first needed. */
@@ -15,6 +15,9 @@ trait MatrixSource {
   def describe(block: (Int, Int)): Operand
 
   def toBlocks(block: (Int, Int), cluster: Cluster): BlockMatrix
+
+  /** What putting it in blocks takes, where that is known. */
+  def making(block: (Int, Int)): Option[Making] = None
 
   /** Ways in which the matrix may not be the one that was meant. */
   def warnings: Seq[String] = Nil

@@ -6,7 +6,7 @@ import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 
 import mpec.blocks.{Ancestry, Described, Describer, Origin}
-import mpec.cost.{BlockSize, Cluster, Operand, Problem}
+import mpec.cost.{BlockSize, Cluster, Making, Operand, Problem}
 import mpec.util.Log
 
 /** One factor of a product. */
@@ -127,6 +127,18 @@ final class Operands(
       case (Right((source, size)), term) =>
         val operand = previews.getOrElseUpdate(source, source.preview).describe(size)
         (if (term.transposed) operand.transpose else operand, None)
+    }
+  }
+
+  /** What computing two factors takes, given their live blocks as `describe` found them. */
+  def makings(live: Seq[Option[Described]]): Seq[Making] = {
+    val found = resolved.zip(live).zipWithIndex.flatMap {
+      case ((Right((source, size)), _), at) => previews(source).making(size).map((source, at, _))
+      case ((Left(matrix), described), at) => described.flatMap(_.making).map((Origin.of(matrix.blocks).blocks, at, _))
+    }
+    val isOne = found.size == 2 && (found(0)._1 eq found(1)._1)
+    found.takeRight(if (isOne) 1 else 2).map { case (_, at, making) =>
+      making.copy(isRight = at == 1, isBothSides = isOne)
     }
   }
 }

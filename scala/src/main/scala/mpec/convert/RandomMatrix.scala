@@ -5,11 +5,11 @@ import java.util.SplittableRandom
 import scala.util.Random
 
 import org.apache.spark.SparkContext
-import org.apache.spark.mllib.linalg.distributed.BlockMatrix
-import org.apache.spark.mllib.linalg.{DenseMatrix, Matrix}
+import org.apache.spark.mllib.linalg.distributed._
+import org.apache.spark.mllib.linalg.{DenseMatrix, Matrix, Vectors}
 
 import mpec.blocks.{BlockMatrices, Seated}
-import mpec.cost.Operand
+import mpec.cost.{Cluster, Operand}
 import mpec.kernel.Entries
 
 /** Seeded uniform values, made on the executors: the inputs of trial runs. */
@@ -31,6 +31,35 @@ object RandomMatrix {
       )
     }
     BlockMatrices.of(Seated(blocks), shape)
+  }
+
+  /** Dense rows, put in blocks by MLlib. */
+  def throughRows(sc: SparkContext, shape: Operand, seed: Long): BlockMatrix = {
+    val width = shape.cols.length
+    val rows = sc.range(0, shape.rows.length, 1, shape.partitions).map { row =>
+      IndexedRow(row, Vectors.dense(new SplittableRandom(seed * 1000003 + row).doubles(width).toArray))
+    }
+    new IndexedRowMatrix(rows, shape.rows.length, width.toInt).toBlockMatrix(shape.rows.blockSize, shape.cols.blockSize)
+  }
+
+  /** Entries at random places, put in blocks by MLlib. */
+  def throughEntries(sc: SparkContext, shape: Operand, seed: Long): BlockMatrix =
+    new CoordinateMatrix(entries(sc, shape, seed, 1), shape.rows.length, shape.cols.length)
+      .toBlockMatrix(shape.rows.blockSize, shape.cols.blockSize)
+
+  /** The same with hubs: the first rows and columns have most of the entries. */
+  def skewed(sc: SparkContext, shape: Operand, seed: Long, cluster: Cluster): BlockMatrix =
+    EntrySource
+      .Known(entries(sc, shape, seed, 4), shape.rows.length, shape.cols.length, (shape.cells * shape.density).toLong)
+      .toBlocks((shape.rows.blockSize, shape.cols.blockSize), cluster)
+
+  private def entries(sc: SparkContext, shape: Operand, seed: Long, power: Double) = {
+    val (rows, cols) = (shape.rows.length, shape.cols.length)
+    sc.range(0, (shape.cells * shape.density).toLong, 1, shape.partitions).map { at =>
+      val random = new SplittableRandom(seed * 1000000007 + at)
+      def index(length: Long) = (math.pow(random.nextDouble(), power) * length).toLong
+      MatrixEntry(index(rows), index(cols), random.nextDouble())
+    }
   }
 
   private def block(rows: Int, cols: Int, shape: Operand, random: SplittableRandom): Matrix =

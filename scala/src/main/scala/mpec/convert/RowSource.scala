@@ -4,7 +4,7 @@ import org.apache.spark.mllib.linalg.{DenseMatrix, DenseVector, SparseVector}
 import org.apache.spark.rdd.RDD
 
 import mpec.blocks.{EntrySorter, Piece, Reblock}
-import mpec.cost.Operand
+import mpec.cost.{Grouping, Making, Operand}
 import mpec.kernel.Output
 
 /** A matrix as rows. One pass over them finds its size, and anything wrong with it.
@@ -63,6 +63,12 @@ final case class RowSource(
     val shape =
       Operand.ofShape(height, summary.width, block, rows.getNumPartitions, summary.density)
     shape.copy(presentShare = (summary.count.toDouble / shape.rows.blocks).min(1))
+  }
+
+  override def making(block: (Int, Int)): Option[Making] = {
+    val values = summary.density * summary.count * summary.width
+    val records = if (summary.density < 1) values else summary.count * describe(block).cols.blocks.toDouble
+    Some(Making(isRight = false, 0, scan.seconds, Some(Grouping(records, values)), isInBlocks = false))
   }
 
   protected def pieces(output: Output): RDD[Piece] = {

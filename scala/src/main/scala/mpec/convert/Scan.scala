@@ -13,8 +13,9 @@ import mpec.MpecException
   *
   * @param records the same records at every read, in any order; a task that gets others fails
   * @param tallies what the pass found in each partition
+  * @param seconds what its tasks took, in all
   */
-final class Scan[T] private (val records: RDD[T], val tallies: Array[Array[Long]])
+final class Scan[T] private (val records: RDD[T], val tallies: Array[Array[Long]], val seconds: Double)
 
 object Scan {
 
@@ -37,10 +38,10 @@ object Scan {
     val found = input.context.runJob(
       source,
       (task: TaskContext, records: Iterator[T]) => {
-        val fingerprint = new Fingerprint
+        val (fingerprint, start) = (new Fingerprint, System.nanoTime())
         val counted = tally(records.map { record => format.addTo(fingerprint, record); record })
         sharedCopyId.foreach(BlockStore.replicate(_, task.partitionId()))
-        fingerprint.fields ++ counted
+        fingerprint.fields ++ counted :+ (System.nanoTime() - start)
       }
     )
     val expected = found.map(Fingerprint.fromFields)
@@ -54,7 +55,7 @@ object Scan {
         }
       }
     }
-    new Scan(new SameMembers(checked), found.map(_.drop(Fingerprint.Fields)))
+    new Scan(new SameMembers(checked), found.map(_.drop(Fingerprint.Fields).init), found.map(_.last).sum / 1e9)
   }
 
   def thenCheck[T](records: Iterator[T])(check: => Unit): Iterator[T] =

@@ -32,11 +32,12 @@ object Arithmetic {
     if (skips(left) && skips(right)) {
       val scanned =
         problem.blockPairs * problem.n.meanBlock * (1 + right.density * problem.k.meanBlock)
-      stage.add(Term.SparseSparseFlops, flops * left.density * right.density + scanned)
+      stage.add(Term.SparseSparseFlops, flops * left.density * right.density * problem.hubFactor + scanned)
     } else if (skips(left)) stage.add(Term.SparseDenseFlops, flops * left.density)
     else if (skips(right)) stage.add(Term.SparseDenseFlops, flops * right.density)
     else dense(problem, stage, tiled = true)
     stage.add(Term.Records, problem.blockPairs / 10)
+    stage.add(Term.KernelCalls, problem.blockPairs * problem.computedShare)
     stage.add(Term.AllocatedBytes, problem.product(copies).bytes * copies * problem.computedShare)
   }
 

@@ -2,7 +2,7 @@ package mpec.cost
 
 /** The BLAS library that tasks call, and its speed on one core.
   *
-  * @param source where the speed comes from: `executor`, `driver` or `assumed`
+  * @param source where the speed comes from: `executor`, `driver`, `assumed`, or `cluster` where the user stated it
   */
 final case class Blas(name: String, gflops: Double, source: String) {
   def native: Boolean = Blas.isNative(name)
@@ -16,6 +16,9 @@ object Blas {
   val PlainJava = "java"
 
   val Assumed = "assumed"
+
+  /** On a server core of 2020. */
+  private[mpec] val UsualGflops = Map(VectorApi -> 21.8, PlainJava -> 4.0)
 
   def isNative(name: String): Boolean = name == Native || name == Bundled
 

@@ -15,7 +15,7 @@ object Cache {
     def fill(order: Seq[Operand], free: Double): Double = order.headOption.fold(0.0) { matrix =>
       val fitting = math.floor(free / (matrix.bytes * matrix.largestPartitionShare))
       val share = (fitting * matrix.largestPartitionShare).min(executorShare(matrix, cluster))
-      Heap.held(matrix, share, cluster.heapBytes) + fill(order.tail, free - matrix.bytes * share)
+      Heap.held(matrix, share, cluster) + fill(order.tail, free - matrix.bytes * share)
     }
     (others + fill(cached, room - others))
       .max(others + fill(cached.reverse, room - others))

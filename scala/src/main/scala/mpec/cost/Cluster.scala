@@ -5,13 +5,6 @@ import mpec.conf.Tunable
 import mpec.util.Units
 import mpec.util.Units.{GiB, MiB}
 
-/** What is known of a cluster's speed, beside MLlib's BLAS.
-  *
-  * @param kernel the library that mpec's own operators call
-  * @param networkMbps what one executor can fetch from other hosts
-  */
-final case class Speeds(kernel: Option[Blas] = None, networkMbps: Option[Double] = None)
-
 /** The machines that a multiply runs on, and the Spark settings that limit it.
   *
   * @param cores task slots in one executor
@@ -80,6 +73,9 @@ final case class Cluster(
 
   /** How long one executor's link takes to carry so much; 0 where its speed is unknown. */
   def linkSeconds(bytes: Double): Double = known.networkMbps.fold(0.0)(bytes * 8e-6 / _)
+
+  /** How much longer a task takes while so many run. Each gets a core of its own while one is free. */
+  def slowdown(running: Double): Double = (running * known.threadsPerCore / slots).max(1)
 
   /** What Spark shares between cached blocks and running tasks. */
   def managedBytes: Double = (heapBytes - Cluster.ReservedBytes) * memoryFraction

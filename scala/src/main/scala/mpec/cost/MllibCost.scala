@@ -78,6 +78,18 @@ object MllibCost extends OperatorCost {
 
   def stallsDriver(problem: Problem): Boolean = driverSteps(problem) >= 5e7
 
+  /** The listing of the inputs' blocks and the last stage, which the caller's own work may share. */
+  def edges(tiling: MllibTiling, work: Work): Unit = {
+    import tiling.{problem, usedSplits}
+    work.serial(Term.IndexSteps, driverSteps(problem))
+    problem.operands.foreach(work.scan)
+    val partial = problem.partialResult(usedSplits)
+    val share = problem.m.share(tiling.rowBlocks) * problem.n.share(tiling.colBlocks)
+    val summing = work.stage(tiling.tiles, share)
+    summing.fetch(Term.ObjectShuffleBytes, partial, usedSplits)
+    summing.add(Term.AllocatedBytes, partial.bytes * (usedSplits - 1))
+  }
+
   def demand(problem: Problem, choice: Choice, work: Work): Demand = {
     import problem.{k, left, m, n, right}
     val cluster = work.cluster
@@ -91,12 +103,11 @@ object MllibCost extends OperatorCost {
     val (rowShare, colShare) = (m.share(rowBlocks), n.share(colBlocks))
     val innerShare = k.share(innerBlocks)
 
-    work.serial(Term.IndexSteps, driverSteps(problem))
+    edges(tiling, work)
     // Empty partitions, where they raise the inputs' count to the choice's, are read twice.
     work.serial(Term.Waves, 2.0 * (choice.partitions - problem.partitions).max(0) / cluster.slots)
     val multiplying = work.stage(tiling.tasks, rowShare * colShare * innerShare)
     for ((side, copies) <- List(left -> leftCopies, right -> rightCopies)) {
-      work.scan(side)
       val writing = work.scan(side)
       writing.shuffle(Term.ObjectShuffleBytes, side, copies)
       writing.add(Term.ShuffleSegments, side.partitions * tiling.tasks)
@@ -106,18 +117,14 @@ object MllibCost extends OperatorCost {
     // Each left block is compared with every right block of its task.
     multiplying.add(Term.IndexSteps, problem.blockPairs * innerBlocks / 10)
     multiplying.shuffle(Term.ObjectShuffleBytes, partial, usedSplits)
-    val summing = work.stage(tiling.tiles, rowShare * colShare)
-    summing.fetch(Term.ObjectShuffleBytes, partial, usedSplits)
-    summing.add(Term.AllocatedBytes, partial.bytes * (usedSplits - 1))
 
-    val heap = cluster.heapBytes
     def inputs(rows: Double, cols: Double) =
-      Heap.held(left, rows * innerShare, heap) + Heap.held(right, cols * innerShare, heap)
+      Heap.held(left, rows * innerShare, cluster) + Heap.held(right, cols * innerShare, cluster)
     def task(rows: Double, cols: Double) = {
-      val tile = Heap.held(partial, rows * cols, heap)
+      val tile = Heap.held(partial, rows * cols, cluster)
       val partials = tile * innerBlocks * problem.pairShare / partial.presentShare.max(1e-12)
-      val sums = if (innerBlocks > 1) tile + Heap.block(partial, heap) else 0
-      val densified = if (right.sparse) Heap.footprint(8 * right.blockCells, heap) else 0
+      val sums = if (innerBlocks > 1) tile + Heap.block(partial, cluster) else 0
+      val densified = if (right.sparse) Heap.footprint(8 * right.blockCells, cluster) else 0
       inputs(rows, cols) + partials + sums + densified
     }
     val running = tiling.largestTasks(cluster.tasksAtOnce(tiling.busyTasks))

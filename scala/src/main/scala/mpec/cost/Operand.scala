@@ -46,6 +46,15 @@ final case class Placement(
   def transpose: Placement = copy(rows = cols, cols = rows)
 }
 
+/** How unevenly values lie over rows, and over columns: the mean square of their counts, over what
+  * values at random places would give.
+  */
+final case class Skew(rows: Double, cols: Double)
+
+object Skew {
+  val Even: Skew = Skew(1, 1)
+}
+
 /** What the planner knows about one matrix.
   *
   * @param density the share of non-zero cells in the blocks that exist
@@ -63,6 +72,37 @@ final case class Operand(
     storage: Storage = Storage.Memory,
     placement: Option[Placement] = None
 ) {
+  // No parameter, since the released constructor and `copy` must stay as they are.
+  private var known = Skew.Even
+
+  private[mpec] def skew: Skew = known
+
+  private[mpec] def withSkew(other: Skew): Operand = {
+    val copied = copy()
+    copied.known = other
+    copied
+  }
+
+  def copy(
+      rows: Axis = rows,
+      cols: Axis = cols,
+      partitions: Int = partitions,
+      density: Double = density,
+      sparse: Boolean = sparse,
+      presentShare: Double = presentShare,
+      storage: Storage = storage,
+      placement: Option[Placement] = placement
+  ): Operand = {
+    val copied = Operand(rows, cols, partitions, density, sparse, presentShare, storage, placement)
+    copied.known = known
+    copied
+  }
+
+  override def equals(other: Any): Boolean = other match {
+    case that: Operand => known == that.known && productIterator.sameElements(that.productIterator)
+    case _ => false
+  }
+
   val cells: Double = rows.length.toDouble * cols.length * presentShare
   val blocks: Double = rows.blocks.toDouble * cols.blocks * presentShare
 
@@ -82,6 +122,7 @@ final case class Operand(
   }
 
   def transpose: Operand = copy(rows = cols, cols = rows, placement = placement.map(_.transpose))
+    .withSkew(Skew(skew.cols, skew.rows))
 
   def hasBlocksOf(rowsPerBlock: Int, colsPerBlock: Int): Boolean =
     rows.fullBlock == rows.length.min(rowsPerBlock.toLong) &&

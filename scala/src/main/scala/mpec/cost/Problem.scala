@@ -64,9 +64,13 @@ final case class Problem(
 
   private lazy val wholeProduct = productOver(1)
 
+  /** At most so many times more values meet than would at random places. */
+  def hubFactor: Double = math.sqrt(left.skew.cols * right.skew.rows)
+
   private def productOver(parts: Double): Operand = {
     val dense = partialResult(parts)
-    val meetings = left.density * right.density * pairShare * k.length / parts / dense.presentShare
+    val meetings =
+      left.density * right.density * pairShare * hubFactor * k.length / parts / dense.presentShare
     val staysSparse = !denseOutput && meetings < Problem.ListedBelow &&
       operands.forall(side => side.sparse && side.density < Blas.skipsZerosBelow(native = true))
     if (staysSparse) dense.copy(sparse = true, density = meetings) else dense

@@ -23,8 +23,8 @@ object ReblockCost {
     assembling.fetch(Term.BlockShuffleBytes, target, 1)
     assembling.add(Term.AllocatedBytes, target.bytes)
 
-    val perTask = Heap.held(target, target.largestPartitionShare, cluster.heapBytes) +
-      2 * Heap.block(source, cluster.heapBytes)
+    val perTask = Heap.held(target, target.largestPartitionShare, cluster) +
+      2 * Heap.block(source, cluster)
     Demand(0, source.bytes, cluster.tasksAtOnce(target.partitions.toDouble) * perTask)
   }
 }

@@ -30,7 +30,7 @@ object SendCost {
   /** @param readers the executors whose tasks need it; empty for all */
   def demand(sent: Operand, work: Work, readers: Seq[String] = Nil): Demand = {
     val cluster = work.cluster
-    val objects = Heap.held(sent, 1, cluster.heapBytes)
+    val objects = Heap.held(sent, 1, cluster)
     if (cluster.local) {
       if (sent.storage != Storage.Memory) work.scan(sent)
       work.serial(Term.Records, sent.blocks)

@@ -45,8 +45,8 @@ object SumCost {
         .stage(target.partitions.toDouble, target.largestPartitionShare)
         .fetch(Term.BlockShuffleBytes, result, firstLevel)
     }
-    val perTask = Heap.sums(target, target.largestPartitionShare, cluster.heapBytes) +
-      Heap.block(target, cluster.heapBytes)
+    val perTask = Heap.sums(target, target.largestPartitionShare, cluster) +
+      Heap.block(target, cluster)
     val shuffled = result.bytes * (copies + (if (firstLevel > 1) firstLevel else 0))
     Demand(0, shuffled, cluster.tasksAtOnce(tasks) * perTask)
   }

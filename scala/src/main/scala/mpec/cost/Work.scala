@@ -41,14 +41,36 @@ object Term extends Enumeration {
   /** Bytes that an executor fetches from other hosts, over the probed speed of its link. */
   val LinkSeconds = Value("link_seconds")
 
+  /** Bytes that a task takes in a heap that grows and shrinks, and so must be paged in. */
+  val GrownBytes = Value("grown_bytes")
+
+  /** Calls of our kernel, and the waves of a job that surveys the inputs on executors. */
+  val KernelCalls = Value("kernel_calls")
+  val SurveyWaves = Value("survey_waves")
+
+  /** MLlib's `toBlockMatrix`: boxed values and records shuffled, and values that Spark weighs. */
+  val BoxedValues = Value("boxed_values")
+  val BoxedRecords = Value("boxed_records")
+  val WeighedValues = Value("weighed_values")
+
+  /** What computing an input was seen to take, and what a JVM loses until it has compiled. */
+  val InputSeconds = Value("input_seconds")
+  val WarmUpSeconds = Value("warm_up_seconds")
+
   val all: Vector[Value] = values.toVector
+
+  /** Those whose rate is 1 in every model. */
+  val exact: Set[Value] = Set(InputSeconds, WarmUpSeconds)
+
+  /** Those that no table of runs has, so that a model may lack their rates. */
+  val ofLiveInputs: Set[Value] = Set(GrownBytes, BoxedValues, BoxedRecords, WeighedValues)
 
   val Kinds: Seq[String] = Seq("compute", "shuffle", "driver")
 
   def kindOf(term: Value): String = term match {
-    case Plannings | Stages | Waves | IndexSteps | BroadcastBytes => "driver"
+    case Plannings | Stages | Waves | IndexSteps | BroadcastBytes | SurveyWaves | WarmUpSeconds => "driver"
     case ObjectShuffleBytes | BlockShuffleBytes | NetworkBytes | DeserializedBytes | Records |
-        ShuffleSegments | LinkSeconds =>
+        ShuffleSegments | LinkSeconds | BoxedValues | BoxedRecords | WeighedValues =>
       "shuffle"
     case _ => "compute"
   }
@@ -65,10 +87,18 @@ final class Work(val cluster: Cluster) {
   def stage(tasks: Double, largestShare: Double): Stage = {
     serial(Term.Stages, 1)
     serial(Term.Waves, math.ceil(tasks / cluster.slots))
+    within(tasks, largestShare)
+  }
+
+  /** For more work in a stage that is counted elsewhere. */
+  def within(tasks: Double, largestShare: Double): Stage = {
     val share = largestShare.max(1 / tasks).min(1)
     val fullWaves = math.floor(1 / share / cluster.slots + 1e-9)
     val leftOver = (1 / share - fullWaves * cluster.slots).max(0)
-    new Stage(this, share * (fullWaves + leftOver.min(1)), cluster.tasksAtOnce(tasks))
+    val waves = fullWaves + leftOver.min(1)
+    val slowed = fullWaves * cluster.slowdown(cluster.slots.toDouble) +
+      leftOver.min(1) * cluster.slowdown(leftOver)
+    new Stage(this, share * slowed, share * waves * cluster.tasksAtOnce(tasks))
   }
 
   /** Adds a stage that reads each partition of a matrix. */
@@ -79,8 +109,8 @@ final class Work(val cluster: Cluster) {
   }
 }
 
-/** Takes a stage's totals, and counts the share that its busiest slot does. */
-final class Stage(work: Work, val criticalShare: Double, tasksAtOnce: Double) {
+/** Takes a stage's totals, and counts the share that its busiest slot does, or its busiest link. */
+final class Stage(work: Work, criticalShare: Double, linkShare: Double) {
   def cluster: Cluster = work.cluster
 
   def add(term: Term.Value, total: Double): Unit = work.serial(term, total * criticalShare)
@@ -103,5 +133,5 @@ final class Stage(work: Work, val criticalShare: Double, tasksAtOnce: Double) {
 
   /** An executor's tasks share its link. */
   def receive(remoteBytes: Double): Unit =
-    add(Term.LinkSeconds, cluster.linkSeconds(remoteBytes) * tasksAtOnce)
+    work.serial(Term.LinkSeconds, cluster.linkSeconds(remoteBytes) * linkShare)
 }

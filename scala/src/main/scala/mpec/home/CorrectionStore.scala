@@ -1,5 +1,7 @@
 package mpec.home
 
+import java.util.UUID
+
 import mpec.model.{Corrections, Observation}
 import mpec.util.{Json, Log}
 
@@ -8,13 +10,15 @@ final class CorrectionStore(home: Home, subject: String) {
   import CorrectionStore._
 
   private val file = s"corrections/${Home.nameFor(subject)}.json"
+  private val application = UUID.randomUUID().toString.take(8)
   private var unsaved = Vector.empty[Observation]
   private var isOurs = true
   @volatile private var known = load()
 
   def corrections: Corrections = known
 
-  def learn(observation: Observation): Unit = synchronized {
+  def learn(run: Observation): Unit = synchronized {
+    val observation = run.copy(application = application)
     known = known.including(Seq(observation))
     unsaved = Corrections(unsaved).including(Seq(observation)).observations
   }
@@ -26,7 +30,10 @@ final class CorrectionStore(home: Home, subject: String) {
         Json.obj(
           "mllib" -> seen.isMllib,
           "predicted_seconds" -> seen.predictedSeconds,
-          "seconds" -> seen.seconds
+          "seconds" -> seen.seconds,
+          "size" -> seen.size,
+          "application" -> seen.application,
+          "disturbed" -> seen.isDisturbed
         )
       }
       unsaved = Vector.empty
@@ -46,12 +53,12 @@ final class CorrectionStore(home: Home, subject: String) {
         isOurs = json("version").int <= Version
         val runs = if (isOurs) json("runs").items else Vector.empty
         val seen = runs.map { run =>
-          Observation(run("mllib").boolean, run("predicted_seconds").double, run("seconds").double)
+          Observation(run("mllib").boolean, run("predicted_seconds").double, run("seconds").double, run.get("size").map(_.double), run.get("application").fold("")(_.text), run.get("disturbed").exists(_.boolean))
         }
         found = Corrections(seen.filter(run => run.predictedSeconds > 0 && run.seconds > 0))
       }
     }
-    found
+    found.copy(application = application)
   }
 }
 

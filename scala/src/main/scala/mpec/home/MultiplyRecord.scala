@@ -4,6 +4,13 @@ import mpec.cost.{Cluster, Operand, Problem, Term}
 import mpec.plan.Plan
 import mpec.util.Json
 
+/** What a run says of the model.
+  *
+  * @param seconds the time that was surely the multiply's own
+  * @param isDisturbed whether other jobs or processes had the cores meanwhile
+  */
+final case class Lesson(seconds: Double, isDisturbed: Boolean)
+
 /** One multiply that ran. `seconds` is None if it failed. */
 final case class MultiplyRecord(
     problem: Problem,
@@ -11,7 +18,8 @@ final case class MultiplyRecord(
     cluster: Cluster,
     tuned: Boolean,
     seconds: Option[Double],
-    stageIds: Seq[Int] = Nil
+    stageIds: Seq[Int] = Nil,
+    lesson: Option[Lesson] = None
 ) {
   def toJson: java.util.Map[String, Any] = {
     def side(matrix: Operand) = Json.obj(
@@ -38,7 +46,9 @@ final case class MultiplyRecord(
         "gflops" -> cluster.blas.gflops,
         "kernel" -> cluster.kernel.name,
         "kernel_gflops" -> cluster.kernel.gflops,
-        "network_mbps" -> cluster.speeds.networkMbps
+        "network_mbps" -> cluster.speeds.networkMbps,
+        "threads_per_core" -> cluster.speeds.threadsPerCore,
+        "collector" -> cluster.speeds.collector.name
       ),
       "succeeded" -> seconds.isDefined,
       "seconds" -> seconds,

@@ -4,32 +4,46 @@ import java.util.concurrent.TimeUnit
 
 import scala.util.Try
 
-import mpec.cost.Blas
+import mpec.cost.{Blas, Pace}
+import mpec.observe.Processors
 import mpec.util.Json
 
-/** BLAS probes remembered in home, one file for each kind of machine. */
+/** Probes remembered in home, one file for each kind of machine and of probe. */
 final class Probes(home: Home) {
   import Probes._
 
-  /** A probe that is damaged, old or from a newer release is simply taken again. */
-  def recall(machine: String, source: String): Option[Blas] = Try {
-    home.read(file(machine)).map(Json.parse).collect {
-      case json
-          if json("version").int == Version && age(json) < Lifetime && json("gflops").double > 0 =>
-        Blas(json("library").text, json("gflops").double, source)
-    }
-  }.toOption.flatten
+  def recall(machine: String, source: String): Option[Blas] =
+    read(machine)(json => Blas(json("library").text, json("gflops").double, source)).filter(_.isTimed)
 
   def remember(machine: String, blas: Blas): Blas = {
-    val json = Json.obj(
-      "format" -> "mpec-blas-probe",
-      "version" -> Version,
-      "library" -> blas.name,
-      "gflops" -> blas.gflops,
-      "time_ms" -> System.currentTimeMillis()
-    )
-    if (blas.source != Blas.Assumed) home.write(file(machine), Json.render(json))
+    if (blas.source != Blas.Assumed)
+      write(machine, "mpec-blas-probe", "library" -> blas.name, "gflops" -> blas.gflops)
     blas
+  }
+
+  /** With the processors that they were timed on, where those are another machine's. */
+  def recallPaces(machine: String): Option[(Pace.Readings, Option[Processors])] =
+    read(s"$machine|paces") { json =>
+      val processors = json.get("processors").map(at => Processors(at("threads").double, at("cores").double))
+      (Pace.from(json("paces").numbers), processors)
+    }
+
+  def rememberPaces(machine: String, paces: Pace.Readings, processors: Option[Processors] = None): Unit =
+    write(
+      s"$machine|paces",
+      "mpec-pace-probe",
+      "paces" -> Json.obj(Pace.named(paces): _*),
+      "processors" -> processors.map(at => Json.obj("threads" -> at.threads, "cores" -> at.cores))
+    )
+
+  /** A probe that is damaged, old or from a newer release is simply taken again. */
+  private def read[T](machine: String)(parse: Json => T): Option[T] = Try {
+    home.read(file(machine)).map(Json.parse).filter(json => json("version").int == Version && age(json) < Lifetime).map(parse)
+  }.toOption.flatten
+
+  private def write(machine: String, format: String, fields: (String, Any)*): Unit = {
+    val all = Seq("format" -> format, "version" -> Version) ++ fields :+ ("time_ms" -> System.currentTimeMillis())
+    home.write(file(machine), Json.render(Json.obj(all: _*)))
   }
 }
 
@@ -40,6 +54,5 @@ object Probes {
   private val Lifetime = TimeUnit.DAYS.toMillis(7)
 
   private def age(json: Json) = System.currentTimeMillis() - json("time_ms").long
-  private def file(machine: String) =
-    s"probes/${Home.nameFor(machine)}.json"
+  private def file(machine: String) = s"probes/${Home.nameFor(machine)}.json"
 }

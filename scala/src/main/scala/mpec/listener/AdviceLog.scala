@@ -38,7 +38,7 @@ final class AdviceLog(board: Board) {
     def plain = {
       val plan = advisor.pricer.plain(run.problem, 1)
       val ran = kinds.find(kind => kind.runs > 0 && kind.includes(run.problem, plan, false))
-      ran.fold(advisor.forecast(run.problem, plan).seconds)(kind => kind.seconds / kind.runs)
+      ran.fold(advisor.forecast(run.problem, plan).seconds)(_.leastSeconds)
     }
     board.record(run, run.seconds.filter(_ => run.tuned).fold(0.0)(plain - _))
     count(run, advisor)
@@ -57,6 +57,7 @@ final class AdviceLog(board: Board) {
               Log.at(kind.warned, s"$kind: measured ${Units.seconds(seconds)}, $predicted")
             kind.runs += 1
             kind.seconds += seconds
+            kind.leastSeconds = kind.leastSeconds.min(run.lesson.fold(seconds)(_.seconds))
             kind.predictedSeconds += run.plan.seconds
           case None =>
             if (kind.failures == 0) Log.at(kind.warned, s"$kind: did not finish")
@@ -113,6 +114,7 @@ private object AdviceLog {
     var runs = 0L
     var failures = 0L
     var seconds = 0.0
+    var leastSeconds = Double.PositiveInfinity
     var predictedSeconds = 0.0
 
     private def sizes(of: Problem) = of.shape ++ Seq(of.m, of.k, of.n).map(_.fullBlock.toLong)

@@ -3,6 +3,7 @@ package mpec.listener
 import org.apache.spark.scheduler.{SparkListenerJobEnd, SparkListenerJobStart, StageInfo}
 
 import mpec.home.MultiplyRecord
+import mpec.multiply.Probing
 import mpec.observe.LiveCluster
 import mpec.rulebook.run.RunFacts
 import mpec.run.RunRecord
@@ -56,7 +57,10 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
     stopwatch.jobStarted(job)
   }
 
-  def stageEnded(stage: StageInfo): Unit = stopwatch.stageEnded(stage)
+  def stageEnded(stage: StageInfo): Unit = {
+    recogniser.stageEnded(stage)
+    stopwatch.stageEnded(stage)
+  }
 
   def jobEnded(job: SparkListenerJobEnd): Unit = {
     stopwatch.jobEnded(job)
@@ -69,11 +73,12 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
     log.summarise(run.outcome, findings(run, goesOn = false))
     recorder.close()
     session.learning.save()
+    if (session.pending.everHadAny) session.planning.speeds.save()
     session.environment.probeAgain()
   }
 
   private def record(run: MultiplyRecord): Unit = {
-    val advisor = session.planning.advisor(mayRunProbe = false)
+    val advisor = session.planning.advisor(Probing.Never)
     log.measured(run, advisor)
     session.learning.learn(run, advisor)
     recorder.append(run)

@@ -1,11 +1,11 @@
 package mpec.listener
 
 import org.apache.spark.JobExecutionStatus
-import org.apache.spark.scheduler.{JobSucceeded, SparkListenerJobEnd, SparkListenerJobStart}
+import org.apache.spark.scheduler.{JobSucceeded, SparkListenerJobEnd, SparkListenerJobStart, StageInfo}
 
 import mpec.blocks.CacheSnapshot
-import mpec.cost.{Axis, MllibCost, Operand, Problem}
-import mpec.multiply.PendingProduct
+import mpec.cost.{Axis, Making, MllibCost, Occasion, Operand, Problem, Storage}
+import mpec.multiply.{PendingProduct, Probing}
 import mpec.session.Session
 import mpec.util.Recent
 
@@ -20,12 +20,18 @@ final class Recogniser(session: Session, log: AdviceLog) {
 
   /** @param info held strongly, since Spark uncaches it once the matrix is collected */
   def indexJobStarted(job: SparkListenerJobStart, index: IndexJob, info: BlockIndex.Info): Unit =
-    indexing(job.jobId) = Indexing(job.jobId, index, info, job.time)
+    indexing(job.jobId) = Indexing(job.jobId, index, info, job.time, job.stageIds.max)
+
+  def stageEnded(stage: StageInfo): Unit =
+    for (started <- indexing.values if started.lastStageId == stage.stageId)
+      indexing(started.jobId) = started.copy(lastStageMs = stage.submissionTime)
 
   def jobEnded(job: SparkListenerJobEnd): Unit =
     for (started <- indexing.remove(job.jobId) if job.jobResult == JobSucceeded) {
       for (seen <- BlockIndex.read(started.info)) {
-        val indexed = Indexed(seen, started.index.line, (job.time - started.time) / 1e3)
+        def since(start: Long) = (job.time - start) / 1e3
+        val reading = since(started.lastStageMs.getOrElse(started.time))
+        val indexed = Indexed(seen, started.index.line, since(started.time), reading)
         inputs(BlockIndex.blocksOf(started.info).id) = indexed
         adviseIfPaired(started.index, indexed)
       }
@@ -99,10 +105,14 @@ final class Recogniser(session: Session, log: AdviceLog) {
     val guessed = Seq(left, right).filterNot(_.seen.sizeIsEvident).map(_.seen.operand).map { side =>
       s"The $side input is ${if (side.sparse) s"sparse, with density ${side.density}" else "dense"}."
     }
-    (
-      join(left.seen.operand, right.seen.operand),
-      session.planning.advisor(mayRunProbe = false, others).assuming(guessed.distinct)
-    )
+    val advisor = session.planning.advisor(Probing.Never, others).assuming(guessed.distinct)
+    val makings = Seq(left -> false, right -> true).collect {
+      case (side, isRight) if side.seen.operand.storage == Storage.Uncached =>
+        // Listing its blocks has just computed it, as the multiply will again.
+        val tasks = advisor.cluster.slots.min(side.seen.operand.partitions)
+        Making(isRight, side.readSeconds * tasks, (side.seconds - side.readSeconds) * tasks)
+    }
+    (join(left.seen.operand, right.seen.operand), advisor.copy(occasion = Occasion(makings)))
   }
 }
 
@@ -110,8 +120,8 @@ private object Recogniser {
   val Capacity = 1000
   val AbandonedAfterMs = 60000
 
-  final case class Indexing(jobId: Int, index: IndexJob, info: BlockIndex.Info, time: Long)
-  final case class Indexed(seen: SeenInput, line: Int, seconds: Double)
+  final case class Indexing(jobId: Int, index: IndexJob, info: BlockIndex.Info, time: Long, lastStageId: Int, lastStageMs: Option[Long] = None)
+  final case class Indexed(seen: SeenInput, line: Int, seconds: Double, readSeconds: Double)
 
   /** MLlib has checked that the inner dimensions agree; absent blocks can hide part of either. */
   def join(left: Operand, right: Operand): Problem = {

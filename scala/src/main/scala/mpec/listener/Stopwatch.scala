@@ -7,21 +7,18 @@ import org.apache.spark.scheduler.{
   StageInfo
 }
 
-import mpec.home.MultiplyRecord
-import mpec.multiply.PendingProduct
+import mpec.home.{Lesson, MultiplyRecord}
+import mpec.multiply.Probing
 import mpec.session.Session
 import mpec.util.Recent
 
 /** Times each expected product, from its first stage to the end of the stage that computes it. */
 final class Stopwatch(session: Session, report: MultiplyRecord => Unit) {
-  private final class Timing(val pending: PendingProduct, val jobId: Int, val stageIds: Set[Int]) {
-    var startMs: Option[Long] = None
-    var ran = Vector.empty[Int]
-  }
-
   private val running = new Recent[Int, Timing](1000)
+  private val jobs = new Recent[Int, Int](1000)
 
   def jobStarted(job: SparkListenerJobStart): Unit = {
+    jobs(job.jobId) = job.jobId
     lazy val stagesBefore = Lineage.stagesBefore(job)
     for {
       stage <- job.stageInfos
@@ -31,27 +28,23 @@ final class Stopwatch(session: Session, report: MultiplyRecord => Unit) {
   }
 
   def stageEnded(stage: StageInfo): Unit =
-    for (timing <- running.values; submitted <- stage.submissionTime) {
-      val product = stage.rddInfos.find(_.id == timing.pending.productId)
-      if (product.isDefined || timing.stageIds(stage.stageId)) {
-        timing.startMs = Some(timing.startMs.fold(submitted)(_ min submitted))
-        timing.ran :+= stage.stageId
-      }
-      // A take() computes only some of the blocks.
-      val computedAll =
-        product.exists(_.numPartitions <= stage.numTasks) && stage.failureReason.isEmpty
-      for (start <- timing.startMs; end <- stage.completionTime if computedAll)
-        finish(timing, Some(timing.pending.eagerSeconds + (end - start) / 1e3))
+    for (timing <- running.values if timing.completes(stage)) {
+      val pricer = session.planning.advisor(Probing.Never).pricer
+      val sharing = session.planning.speeds.oversubscription(pricer.cluster)
+      val lesson = timing.lesson(pricer, sharing, jobs.values.exists(_ != timing.jobId))
+      finish(timing, Some(timing.seconds), Some(lesson).filter(_.seconds > 0))
     }
 
-  def jobEnded(job: SparkListenerJobEnd): Unit =
+  def jobEnded(job: SparkListenerJobEnd): Unit = {
+    jobs.remove(job.jobId)
     for (timing <- running.values if timing.jobId == job.jobId)
-      if (job.jobResult != JobSucceeded) finish(timing, None)
+      if (job.jobResult != JobSucceeded) finish(timing, None, None)
       else { running.remove(timing.pending.productId); () }
+  }
 
-  private def finish(timing: Timing, seconds: Option[Double]): Unit = {
+  private def finish(timing: Timing, seconds: Option[Double], lesson: Option[Lesson]): Unit = {
     import timing.pending._
     running.remove(productId)
-    report(MultiplyRecord(problem, plan, cluster, tuned, seconds, timing.ran.distinct.sorted))
+    report(MultiplyRecord(problem, plan, cluster, tuned, seconds, timing.ran, lesson))
   }
 }

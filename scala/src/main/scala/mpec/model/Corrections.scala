@@ -1,38 +1,119 @@
 package mpec.model
 
-/** A multiply that finished, with what the model alone predicted for it. */
-final case class Observation(isMllib: Boolean, predictedSeconds: Double, seconds: Double)
+/** A multiply or a query that finished, with what the model alone predicted for it.
+  *
+  * @param size of the product, the same for all of its plans
+  * @param isDisturbed whether something else had the cores meanwhile
+  */
+final case class Observation(
+    isMllib: Boolean,
+    predictedSeconds: Double,
+    seconds: Double,
+    size: Option[Double] = None,
+    application: String = "",
+    isDisturbed: Boolean = false
+) {
+  def error: Double = math.log(seconds / predictedSeconds)
+}
 
-/** A scale factor for a model, learned from the multiplies that ran under it. */
-final case class Corrections(observations: Vector[Observation] = Vector.empty) {
+/** What earlier runs say of a prediction.
+  *
+  * @param scatter the mean square of their errors once corrected, in log time
+  * @param weight how many independent cases bear that out
+  */
+final case class Correction(factor: Double = 1, scatter: Double = 0, weight: Double = 0) {
+  import Correction._
+
+  /** The power that a model's range is raised to: it moves from its own width to the runs'. */
+  def narrowing(range: (Double, Double)): Double = {
+    val prior = math.log(range._2 / range._1).max(1e-6) / WidthInDeviations
+    val seen = scatter.max(LeastDeviation * LeastDeviation) * (1 + 1 / weight.max(1))
+    val variance = (PriorWeight * prior * prior + weight * seen) / (PriorWeight + weight)
+    math.sqrt(variance) / prior
+  }
+}
+
+object Correction {
+
+  /** Of a range that holds nine in ten. */
+  private val WidthInDeviations = 3.29
+
+  /** A quiet spell does not show how a machine's speed drifts. */
+  private val LeastDeviation = 0.1
+  private val PriorWeight = 2.0
+}
+
+/** Corrections to a model, learned from what ran under it.
+  *
+  * @param application the one that is running, as its observations name it
+  */
+final case class Corrections(
+    observations: Vector[Observation] = Vector.empty,
+    application: String = ""
+) {
   import Corrections._
 
-  def including(more: Seq[Observation]): Corrections = Corrections(
-    (observations ++ more).takeRight(Kept)
-  )
+  def including(more: Seq[Observation]): Corrections = {
+    val all = (observations ++ more).zipWithIndex
+    val (disturbed, quiet) = all.partition(_._1.isDisturbed)
+    val kept = disturbed.takeRight(Consulted) ++ quiet.takeRight(Kept)
+    copy(observations = kept.sortBy(_._2).map(_._1))
+  }
 
-  /** The median of recent runs of a like size, so that no single run decides it. The error on a
-    * tiny multiply, which is all overhead, says little about a large one.
+  /** From runs of a like size, since the error on a tiny one says little about a large one. Until
+    * MLlib and our operators have each been seen, one factor serves both, and so keeps their ratio.
     */
-  def factor(isMllib: Boolean, predictedSeconds: Double): Double = {
-    val ratios = observations
-      .filter(seen =>
-        seen.isMllib == isMllib && math.abs(
-          math.log(seen.predictedSeconds / predictedSeconds)
-        ) < Alike
-      )
-      .takeRight(Consulted)
-      .map(seen => seen.seconds / seen.predictedSeconds)
-      .sorted
-    if (ratios.size < Least) 1
-    else math.sqrt(ratios(ratios.size / 2) * ratios((ratios.size - 1) / 2)).max(1 / Most).min(Most)
+  def apply(isMllib: Boolean, predictedSeconds: Double, size: Option[Double] = None): Correction = {
+    def isLike(seen: Observation, within: Double) = (seen.size, size) match {
+      case (Some(its), Some(wanted)) => isWithin(its, wanted, within)
+      case _ => seen.isMllib == isMllib && isWithin(seen.predictedSeconds, predictedSeconds, within)
+    }
+    val alike = observations.filter(seen => !seen.isDisturbed && isLike(seen, Alike))
+    val own = alike.filter(_.isMllib == isMllib)
+    val same = own.filter { seen =>
+      size.isDefined && isLike(seen, Same) && isWithin(seen.predictedSeconds, predictedSeconds, SamePlan)
+    }
+    if (same.size >= Least) learned(same)(_.size)
+    else if (own.size >= Least) learned(own)(distinctCases)
+    else if (alike.size >= Least) learned(alike)(_ => 0)
+    else Correction()
+  }
+
+  private def learned(runs: Seq[Observation])(weight: Seq[Observation] => Int): Correction = {
+    val present = runs.filter(_.application == application)
+    val heard = if (present.size >= Least) present else runs
+    // Each application has one voice, so that a long one in a busy hour is outvoted.
+    val speakers = heard.reverse.map(_.application).distinct.take(MostVoices)
+    val voices = speakers.map(name => heard.filter(_.application == name).takeRight(Consulted))
+    val error = median(voices.map(voice => median(voice.map(_.error))))
+    val squares = voices.flatten.map(seen => math.pow((seen.error - error).abs.min(Outlying), 2))
+    val factor = math.exp(error).max(1 / Most).min(Most)
+    Correction(factor, squares.sum / squares.size, weight(voices.flatten).min(Consulted).toDouble)
   }
 }
 
 object Corrections {
   private val Kept = 200
   private val Consulted = 15
+  private val MostVoices = 7
   private val Least = 3
-  private val Alike = math.log(5)
   private val Most = 20.0
+  private val Outlying = math.log(2)
+
+  // Ratios of sizes, and of predicted times.
+  private val Alike = 5.0
+  private val Same = 1.02
+  private val SamePlan = 1.5
+
+  private def isWithin(one: Double, other: Double, ratio: Double) =
+    one.max(other) < ratio * one.min(other)
+
+  /** Of two in the middle, the one that departs less from the model. */
+  private def median(errors: Seq[Double]): Double = {
+    val sorted = errors.sorted
+    Seq(sorted(sorted.size / 2), sorted((sorted.size - 1) / 2)).minBy(_.abs)
+  }
+
+  private def distinctCases(runs: Seq[Observation]): Int =
+    runs.map(seen => math.round(math.log(seen.size.getOrElse(seen.predictedSeconds)) / math.log(Same))).distinct.size
 }

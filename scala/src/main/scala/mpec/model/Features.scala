@@ -1,6 +1,6 @@
 package mpec.model
 
-import mpec.cost.{Choice, Problem, Term}
+import mpec.cost.{Choice, Cluster, Problem, Term, Work}
 
 /** The numbers that models learn from and predict with. A prefix says which family one is of. */
 object Features {
@@ -11,9 +11,11 @@ object Features {
       choice: Choice,
       operatorNames: Seq[String],
       terms: Array[Double],
-      workers: Int,
+      model: TimeModel,
+      cluster: Cluster,
       hardware: Map[String, Double]
   ): Map[String, Double] = {
+    val workers = cluster.executors
     val costs = Term.all.map(term => term.toString -> terms(term.id))
     val shape = shapeTerms(problem, workers.toDouble)
     val sizes = Seq("m", "k", "n").zip(problem.shape.map(_.toDouble)) ++ Seq(
@@ -32,6 +34,7 @@ object Features {
     (family("term", costs) ++ family("shape", shape) ++ family("size", sizes) ++
       family("paper", paper(problem, workers.toDouble)) ++
       family("ernest", ernest(problem, workers.toDouble)) ++
+      family("kind", model.secondsByKind(terms)) ++ family("core", perCore(problem, cluster)) ++
       family("hardware", hardware.toSeq) ++
       family("log", sizes ++ shape, value => math.log(value.max(1e-12))) ++
       family("plan", costs ++ layout, value => math.log(value + 1e-3)) ++ family(
@@ -63,6 +66,19 @@ object Features {
     "machines" -> workers,
     "log(machines)" -> math.log(workers)
   )
+
+  /** One physical core's part of the work, where all are busy or as the tasks fall. */
+  private def perCore(problem: Problem, cluster: Cluster): Seq[(String, Double)] = {
+    val cores = cluster.slots / cluster.speeds.threadsPerCore
+    val inWaves = new Work(cluster)
+    for (side <- problem.operands)
+      inWaves.scan(side).add(Term.InputSeconds, side.cells * side.density)
+    Seq(
+      "input_values_in_waves" -> inWaves.amounts(Term.InputSeconds.id),
+      "work" -> problem.denseFlops * problem.left.density * problem.right.density / cores,
+      "input_values" -> problem.operands.map(side => side.cells * side.density).sum / cores
+    )
+  }
 
   /** One worker's work where the layout is unknown. Shuffles shrink only with sqrt(W). */
   private def shapeTerms(problem: Problem, workers: Double): Seq[(String, Double)] = {

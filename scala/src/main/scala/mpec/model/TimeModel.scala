@@ -6,7 +6,7 @@ import com.fasterxml.jackson.core.JacksonException
 
 import mpec.MpecException
 import mpec.conf.Formats
-import mpec.cost.{Blas, Term, Work}
+import mpec.cost.{Blas, Cluster, Pace, Term, Work}
 import mpec.util.{Json, Units}
 
 /** Where a model was calibrated.
@@ -25,6 +25,8 @@ final case class Site(master: String, cpu: String, instanceType: Option[String])
   * @param predictor what refines the time of a plan once the rates have chosen it
   * @param domain the least and most of some features among the runs that it was fitted to
   * @param defaults what a row of a table leaves out: the cluster and hardware of those runs
+  * @param paces those of the machine that it was fitted on; empty if its rates hold only there
+  * @param remoteLaunch how much longer a task took to launch on an executor than in local mode
   */
 final case class TimeModel(
     id: String,
@@ -36,9 +38,28 @@ final case class TimeModel(
     predictor: Option[Predictor],
     domain: Map[String, (Double, Double)],
     defaults: Option[Json],
-    site: Option[Site]
+    site: Option[Site],
+    paces: Pace.Readings,
+    remoteLaunch: Double,
+    warmUp: WarmUp
 ) {
   private val rateArray = rates.toArray
+
+  /** This model with each rate scaled by what the cluster's probes read. */
+  def on(cluster: Cluster): TimeModel = if (paces.isEmpty) this
+  else {
+    val speeds = cluster.speeds
+    val usualLaunch = paces.get(Pace.Launch).map { local =>
+      local * Pace.ratio(Term.Stages, speeds.paces - Pace.Launch, paces) *
+        (if (cluster.local) 1 else remoteLaunch)
+    }
+    val here = usualLaunch.map(Pace.Launch -> _).toMap ++ speeds.paces
+    val scaled = Term.all.map(term => rate(term) * Pace.ratio(term, here, paces))
+    copy(rates = scaled, paces = Map.empty)
+  }
+
+  /** One that was fitted without them has the cost of shared cores in its rates. */
+  def knowsThreads: Boolean = basis == "embedded" || defaults.exists(_.get("threads_per_core").isDefined)
 
   def seconds(work: Work): Double = {
     var total = 0.0
@@ -51,6 +72,10 @@ final case class TimeModel(
   }
 
   def rate(term: Term.Value): Double = rates(term.id)
+
+  def secondsByKind(amounts: Array[Double]): Seq[(String, Double)] = Term.Kinds.map { kind =>
+    kind -> Term.all.filter(Term.kindOf(_) == kind).map(term => amounts(term.id) * rate(term)).sum
+  }
 
   def hardware: Map[String, Double] = defaults.fold(Map.empty[String, Double])(TimeModel.hardwareIn)
 
@@ -93,9 +118,14 @@ object TimeModel {
       throw new MpecException("it is no mpec multiply model")
     if (json("version").int > Formats.ModelVersion)
       throw new MpecException(s"it has format version ${json("version").int}: upgrade mpec")
-    val rates = Term.all.map(term => json("rates").get(term.toString).fold(0.0)(_.double))
-    if (rates.exists(rate => rate < 0 || rate.isInfinite) || rates.sum == 0)
+    val stated = json("rates").numbers
+    val known = Term.all.flatMap(term => stated.get(term.toString))
+    if (known.exists(rate => rate < 0 || rate.isInfinite) || known.sum == 0)
       throw new MpecException("its rates are negative, infinite or all zero")
+    def usual(term: Term.Value) =
+      if (Term.ofLiveInputs(term) && basis != "embedded") embedded.rate(term) else 0.0
+    val rates =
+      Term.all.map(term => if (Term.exact(term)) 1.0 else stated.getOrElse(term.toString, usual(term)))
     val domain = json.get("domain").toSeq.flatMap(_.fields).map(field => field._1 -> span(field._2))
     val site = json.get("site").map { at =>
       Site(at("master").text, at("cpu").text, at.get("instance_type").map(_.text))
@@ -112,7 +142,10 @@ object TimeModel {
       predictor,
       domain.toMap,
       json.get("defaults"),
-      site
+      site,
+      Pace.from(json.get("paces").fold(Map.empty[String, Double])(_.numbers)),
+      json.get("remote_launch").fold(1.0)(_.double),
+      WarmUp(json.get("warm_up").fold(Map.empty[String, Double])(_.numbers))
     )
   }
 

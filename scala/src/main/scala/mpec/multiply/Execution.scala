@@ -8,6 +8,7 @@ import mpec.blocks.{
   Ancestry,
   BlockMatrices,
   BlockShuffle,
+  Clocked,
   Described,
   Layouts,
   PlacedBlocks,
@@ -47,14 +48,16 @@ private final case class Execution(
     val product = if (prepared.symmetric) Symmetry.complete(made, problem.denseOutput) else made
     val finished =
       reblocking.result.fold(product)(Reblock(product, prepared.result, _, sparseBelow))
-    val blocks = keptIn.fold(finished)(keep(finished, _))
+    val kept = keptIn.fold(finished)(keep(finished, _))
+    val blocks = Clocked(kept)
+    if (Ancestry.isSettled(kept)) Ancestry.markSettled(blocks)
     Ancestry.markProduct(blocks, plan.operator)
     declareLayout(blocks)
 
     val inputIds = Set(left.blocks.id, right.blocks.id)
     val eagerSeconds = (System.nanoTime() - startedNanos) / 1e9
     planning.expect(
-      PendingProduct(problem, plan, cluster, blocks.id, inputIds, eagerSeconds, tuned = true)
+      PendingProduct(problem, plan, cluster, blocks.id, inputIds, eagerSeconds, tuned = true, Some(blocks.clockId))
     )
     BlockMatrices.of(blocks, problem.result)
   }

@@ -7,7 +7,7 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.mllib.mpecshim.MllibGrid
 
 import mpec.blocks.{Ancestry, BlockMatrices, Described, Describer, Pinned, Reblock}
-import mpec.cost.{Problem, ReblockCost, Request}
+import mpec.cost.{Occasion, Problem, ReblockCost, Request}
 import mpec.plan.{Advisor, ChainOrder, Plan}
 import mpec.util.Log
 import mpec.{MpecException, WillNotFitException}
@@ -83,9 +83,9 @@ final class Multiplier(planning: Planning, likeMllib: Boolean = false) {
     } else {
       val symmetric = isGram || left.mirrors(right)
       val problem = Problem(left.operand, right.operand, symmetric, denseOutput = likeMllib)
-      val mayRunProbe = !likeMllib || problem.denseFlops > FlopsWorthAProbe
+      val probing = if (!likeMllib || problem.denseFlops > FlopsWorthAProbe) Probing.ForPlanning else Probing.Never
       val advisor = planning
-        .advisor(mayRunProbe, describer.otherCachedBytes(a.blocks, b.blocks))
+        .advisor(probing, describer.otherCachedBytes(a.blocks, b.blocks))
         .sizedFor(problem)
       // Other blocks would store other zeros, and so spread a NaN otherwise than MLlib does.
       val keepsBlocks =
@@ -95,7 +95,12 @@ final class Multiplier(planning: Planning, likeMllib: Boolean = false) {
         asBlocked.getOrElse(planning.tunedPlan(problem, advisor))
       }
       if (!plan.fits) refuseOrWarn(problem, plan, advisor)
-      Execution(left, right, problem, advisor.forecast(problem, plan), advisor.cluster)
+      // The steps of a loop share a plan, though only the first may have needed a survey.
+      val repriced = advisor.copy(occasion = Occasion(isSurveyed = true))
+      val forecast =
+        if (describer.hasRunSurvey || advisor.cluster.local) advisor.forecast(problem, plan)
+        else repriced.forecast(problem, repriced.pricer.executed(problem, plan.choice))
+      Execution(left, right, problem, forecast, advisor.cluster)
     }
   }
 

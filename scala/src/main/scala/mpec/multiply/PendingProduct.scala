@@ -8,6 +8,7 @@ import mpec.plan.Plan
   * @param productId the RDD that holds the product's blocks
   * @param inputIds the RDDs of the inputs; the multiply's own RDDs lie between them and the product
   * @param eagerSeconds the time that the call to multiply itself took
+  * @param clockId the accumulator of the time that the last stage spends on the product itself
   */
 final case class PendingProduct(
     problem: Problem,
@@ -16,5 +17,6 @@ final case class PendingProduct(
     productId: Int,
     inputIds: Set[Int],
     eagerSeconds: Double,
-    tuned: Boolean
+    tuned: Boolean,
+    clockId: Option[Long] = None
 )

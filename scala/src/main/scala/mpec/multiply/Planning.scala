@@ -5,12 +5,24 @@ import org.apache.spark.SparkContext
 import mpec.cost.{Cluster, Problem}
 import mpec.plan.{Advisor, Plan}
 
+/** What may be timed, unless it is remembered. On a cluster, timing takes a job of one task. */
+sealed trait Probing
+
+object Probing {
+  case object Never extends Probing
+
+  /** What the choice of a plan hangs on: the executors' BLAS, and their links. */
+  case object ForPlanning extends Probing
+
+  /** Also what only a forecast needs, which takes a second more. */
+  case object All extends Probing
+}
+
 /** What a multiply needs from the application that it runs in. */
 trait Planning {
   def sc: SparkContext
 
-  /** @param mayRunProbe whether a job of one task may measure the executors' BLAS */
-  def advisor(mayRunProbe: Boolean, otherCachedBytes: Double = 0): Advisor
+  def advisor(probing: Probing, otherCachedBytes: Double = 0): Advisor
 
   /** The best plan, which the steps of a loop share. */
   def tunedPlan(problem: Problem, advisor: Advisor): Plan
@@ -21,5 +33,5 @@ trait Planning {
   /** Has the listener time a product, once something computes it. */
   def expect(product: PendingProduct): Unit
 
-  final def cluster: Cluster = advisor(mayRunProbe = false).cluster
+  final def cluster: Cluster = advisor(Probing.Never).cluster
 }

@@ -24,7 +24,7 @@ private final class RowGramPlan(planning: Planning, source: RowSource, center: B
   }
 
   private val advisor =
-    planning.advisor(mayRunProbe = true, new Describer(planning.sc).otherCachedBytes())
+    planning.advisor(Probing.ForPlanning, new Describer(planning.sc).otherCachedBytes())
   private val tasks = problem.right.partitions
 
   def cluster: Cluster = advisor.cluster
@@ -40,7 +40,7 @@ private final class RowGramPlan(planning: Planning, source: RowSource, center: B
     val lastTasks = new Work(cluster)
     lastTasks.serial(Term.BlockShuffleBytes, part * math.sqrt(tasks.toDouble))
     def isQuick = part * tasks <= SmallBytes ||
-      direct.seconds + advisor.model
+      direct.seconds + advisor.pricer.model
         .seconds(lastTasks) <= ShuffleAllowance * planning.tunedPlan(problem, advisor).seconds
     val fits = direct.fits && whole <= SmallBytes.min(HeapShare * cluster.heapBytes / cluster.cores)
     // The rows of zeros between ids count in a covariance.

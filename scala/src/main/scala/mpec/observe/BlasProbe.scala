@@ -2,12 +2,10 @@ package mpec.observe
 
 import java.lang.management.ManagementFactory
 
-import org.apache.spark.SparkContext
 import org.apache.spark.mllib.linalg.DenseMatrix
 
 import mpec.cost.Blas
 import mpec.kernel.{Libraries, Library, SparkBlas}
-import mpec.util.{Indices, Log}
 
 /** Measures the speed of dgemm on one core, in under a second. */
 object BlasProbe {
@@ -16,9 +14,6 @@ object BlasProbe {
 
   /** The share of a core that the probe gets when nothing else wants it. */
   private val IdleShare = 0.8
-
-  /** On the machine that the embedded rates were fitted on. */
-  private val UsualGflops = Map(Blas.VectorApi -> 21.8, Blas.PlainJava -> 4.0)
 
   /** Small calls first, so that the JIT compiles the kernel early. Both sizes take the fast one. */
   private val WarmUpSide = 102
@@ -31,11 +26,11 @@ object BlasProbe {
     val found = Blas(library.name, fastestCall(library), source)
     val cpuShare =
       (clock.getCurrentThreadCpuTime - cpuBefore).toDouble / (System.nanoTime() - start)
-    if (isRepeat && cpuShare >= IdleShare) found else believed(found, cpuShare)
+    if (isRepeat && cpuShare >= IdleShare || !Jvm.canVectorise) found else believed(found, cpuShare)
   }
 
   /** On a busy machine the JIT lags, and the JVM's kernel can read thousands of times too slow. */
-  def believed(found: Blas, cpuShare: Double): Blas = UsualGflops.get(found.name) match {
+  def believed(found: Blas, cpuShare: Double): Blas = Blas.UsualGflops.get(found.name) match {
     case Some(usual) if found.gflops < usual * (if (cpuShare < IdleShare) 0.75 else 0.1) =>
       Blas(found.name, usual, Blas.Assumed)
     case _ => found
@@ -59,22 +54,6 @@ object BlasProbe {
     best
   }
 
-  /** MLlib's library and mpec's, by a job of one task. */
-  def onExecutor(sc: SparkContext): (Blas, Blas) = {
-    val reply = new Indices(sc, 1)
-      .map { _ =>
-        val libraries = Seq(Libraries.ofMllib, Libraries.own)
-        val timed = libraries.distinct.map(each => each -> here(each, "executor")).toMap
-        val speeds = libraries.map(timed).map(blas => s"${blas.name} ${blas.gflops} ${blas.source}")
-        (speeds ++ Libraries.problem).mkString("\n")
-      }
-      .first()
-      .split('\n')
-    reply.drop(2).foreach(problem => Log.warnOnce(s"on an executor, $problem"))
-    def blas(words: Array[String]) = Blas(words(0), words(1).toDouble, words(2))
-    (blas(reply(0).split(' ')), blas(reply(1).split(' ')))
-  }
-
   lazy val cpu: String =
     SystemFiles.field("/proc/cpuinfo", "model name").getOrElse(sys.props("os.arch"))
 
@@ -94,6 +73,6 @@ object BlasProbe {
       .sorted
     val facts =
       Seq("os.arch", "java.version", "java.vm.info").map(sys.props) ++ Seq(cpu, SparkBlas.name)
-    (facts ++ nativeFiles ++ threads).mkString("|")
+    (facts ++ nativeFiles ++ threads ++ Jvm.compilerFlags).mkString("|")
   }
 }

@@ -2,6 +2,7 @@ package mpec.observe
 
 import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.Internals
+import org.apache.spark.storage.StorageLevel
 
 import mpec.util.{Indices, Tallies}
 
@@ -23,7 +24,8 @@ object LinkProbe {
     if (!hasLink(sc, loopback)) None
     else {
       val parts = Internals.executors(sc).count(_.id != "driver").min(MostExecutors)
-      val stored = new Indices(sc, parts).map(_ => noise(TransferBytes)).cache()
+      // As a file, like a shuffle's: an object would be serialized for each fetch.
+      val stored = new Indices(sc, parts).map(_ => noise(TransferBytes)).persist(StorageLevel.DISK_ONLY)
       val id = stored.id
       try {
         stored.count()

@@ -1,20 +1,18 @@
 package mpec.observe
 
-import java.lang.management.ManagementFactory
-
 import org.apache.spark.SparkContext
 import org.apache.spark.deploy.mpecshim.Master
 import org.apache.spark.mpecshim.Internals
+import org.apache.spark.status.api.v1.ExecutorSummary
 
 import mpec.conf.Tunable
-import mpec.cost.{Blas, Cluster}
+import mpec.cost.{Blas, Cluster, Collector, Speeds}
 import mpec.rules.Metrics
 import mpec.run.{Containers, RunConf}
 
 /** Describes the cluster of a running application. */
 object LiveCluster {
   private val LocalCluster = """local-cluster\[\s*(\d+)\s*,\s*(\d+)\s*,.*""".r
-  private val Collector = """-XX:\+Use(\w+)GC\b""".r
   private val LocalThreads = """local\[\s*(\d+).*""".r
 
   /** Planned for where neither the settings nor the cluster name a limit. */
@@ -33,7 +31,7 @@ object LiveCluster {
       case _ => (number(Tunable.Instances), number(Tunable.Cores))
     }
     val cores = joined.reduceOption(_ min _).orElse(statedCores).getOrElse(1)
-    val driverHeap = Runtime.getRuntime.maxMemory.toDouble
+    val driverHeap = Jvm.heapBytes
     val maxResult = conf.getSizeAsBytes("spark.driver.maxResultSize", "1g").toDouble
     val usesKryo = conf.get("spark.serializer", "").contains("Kryo")
     Cluster(
@@ -48,7 +46,7 @@ object LiveCluster {
         .filter(_ => usesKryo),
       memoryFraction = conf.getDouble("spark.memory.fraction", 0.6),
       nodeBytes = if (sc.master.startsWith("yarn")) runConf(sc).containers.nodeBytes else None
-    )
+    ).withSpeeds(Speeds(collector = collector(sc)))
   }
 
   /** The most executors that dynamic allocation may grant; None where it is off. */
@@ -103,24 +101,25 @@ object LiveCluster {
       if (!hasExecutors(sc))
         Seq("No executor has joined yet: their number and size are from the settings.")
       else Nil
-    ofExecutors ++ Some(collector(sc)).filter(_ != "G1").map { name =>
-      s"Memory is modelled for the G1 collector, but tasks run under $name, where large data has less room."
+    ofExecutors ++ Some(collector(sc)).filterNot(_.isModelled).map { other =>
+      s"Memory is modelled for the G1 collector, but tasks run under ${other.name}."
     }
   }
 
-  /** Executors have the driver's version of Java, and Java 8 defaults to the parallel collector. */
-  private def collector(sc: SparkContext): String =
-    if (sc.isLocal) {
-      val name = ManagementFactory.getGarbageCollectorMXBeans.get(0).getName
-      Map("PS" -> "Parallel", "Copy" -> "Serial").withDefault(identity)(name.takeWhile(_ != ' '))
-    } else {
-      val options = Seq("default", "extra").map(kind =>
-        sc.getConf.get(s"spark.executor.${kind}JavaOptions", "")
+  private def collector(sc: SparkContext): Collector =
+    if (sc.isLocal) Jvm.collector
+    else
+      Jvm.collectorWith(
+        Seq("default", "extra").map(kind => sc.getConf.get(s"spark.executor.${kind}JavaOptions", "")).mkString(" ")
       )
-      Collector.findAllMatchIn(options.mkString(" ")).map(_.group(1)).toSeq.lastOption.getOrElse {
-        if (sys.props("java.version").startsWith("1.8")) "Parallel" else "G1"
-      }
-    }
+
+  /** The executors on the host that has the most; and whether that is the driver's own. */
+  def busiestHost(sc: SparkContext): (Int, Boolean) = {
+    val (drivers, executors) = Internals.executors(sc).partition(_.id == "driver")
+    def hostOf(executor: ExecutorSummary) = executor.hostPort.replaceAll(":\\d+$", "")
+    val hosts = executors.groupBy(hostOf).map { case (host, own) => (own.size, drivers.map(hostOf).contains(host)) }
+    if (hosts.isEmpty) (1, sc.isLocal) else hosts.max
+  }
 
   def hasExecutors(sc: SparkContext): Boolean =
     sc.isLocal || Internals.executors(sc).exists(_.id != "driver")

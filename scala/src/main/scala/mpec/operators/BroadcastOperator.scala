@@ -71,7 +71,6 @@ final class BroadcastCost(val name: String, val sendsRight: Boolean) extends Ope
 
   def demand(problem: Problem, choice: Choice, work: Work): Demand = {
     val cluster = work.cluster
-    val heap = cluster.heapBytes
     val (streamed, sent, result) = turned(problem)
     val tasks = choice.partitions.toDouble
     val gathers = gathersLines(problem, choice)
@@ -93,9 +92,9 @@ final class BroadcastCost(val name: String, val sendsRight: Boolean) extends Ope
 
     val kept =
       if (streamed.cols.blocks == 1 && !goesByPiece(problem, choice, cluster)) 0.0
-      else if (!holdsInput(problem, choice)) Heap.sums(result, result.rows.share(lines), heap)
-      else Heap.held(streamed, share, heap) * (if (gathers) 1 else Cache.copiedShare(streamed))
-    val running = cluster.tasksAtOnce(tasks) * (kept + Heap.passing(problem, heap))
+      else if (!holdsInput(problem, choice)) Heap.sums(result, result.rows.share(lines), cluster)
+      else Heap.held(streamed, share, cluster) * (if (gathers) 1 else Cache.copiedShare(streamed))
+    val running = cluster.tasksAtOnce(tasks) * (kept + Heap.passing(problem, cluster))
     sending.copy(
       tasks = tasks,
       shuffleBytes =

@@ -54,11 +54,10 @@ object GridCost extends GridCost("grid") {
   final case class Walk(tiling: Tiling, cluster: Cluster) {
     import tiling.{colShare, innerBlocks, innerShare, problem, rowShare}
 
-    private val heap = cluster.heapBytes
     private val partial = problem.product(tiling.splits.toDouble)
-    private val leftBytes = Heap.held(problem.left, rowShare * innerShare, heap)
-    private val rightBytes = Heap.held(problem.right, colShare * innerShare, heap)
-    private val tileBytes = Heap.sums(partial, rowShare * colShare, heap)
+    private val leftBytes = Heap.held(problem.left, rowShare * innerShare, cluster)
+    private val rightBytes = Heap.held(problem.right, colShare * innerShare, cluster)
+    private val tileBytes = Heap.sums(partial, rowShare * colShare, cluster)
     private val heldBytes = leftBytes.min(rightBytes)
 
     /** Whether it keeps all of its inputs, and not its tile, because they are the smaller. */
@@ -66,14 +65,14 @@ object GridCost extends GridCost("grid") {
     val holdsRight: Boolean = rightBytes <= leftBytes
 
     val steps: Int = {
-      val wanted = math.ceil(heldBytes / (StepShare * heap / cluster.cores))
+      val wanted = math.ceil(heldBytes / (StepShare * cluster.heapBytes / cluster.cores))
       val overlapping =
         math.ceil(cluster.linkSeconds(heldBytes) / StepLinkSeconds).min(MostOverlappingSteps)
       val most = innerBlocks.min(OperatorCost.MostTasks / tiling.tasks)
       if (holdsBoth) 1 else wanted.max(overlapping).min(most).toInt.max(1)
     }
 
-    def taskBytes: Double = Heap.passing(problem, heap) + {
+    def taskBytes: Double = Heap.passing(problem, cluster) + {
       if (holdsBoth) leftBytes + rightBytes
       else tileBytes + heldBytes * math.ceil(innerBlocks / steps) / innerBlocks
     }

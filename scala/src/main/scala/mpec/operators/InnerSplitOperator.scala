@@ -83,7 +83,6 @@ object InnerSplitCost extends OperatorCost {
 
   private def anchored(problem: Problem, isRight: Boolean, work: Work): Demand = {
     val cluster = work.cluster
-    val heap = cluster.heapBytes
     val (anchor, other) = (problem.side(isRight), problem.side(!isRight))
     val (tasks, share) = (anchor.partitions.toDouble, anchor.largestPartitionShare)
     val aligned = isAligned(problem)
@@ -104,8 +103,8 @@ object InnerSplitCost extends OperatorCost {
     val summing = SumCost.always(problem, copies, tasks, multiplying, work)
 
     val heldShare = if (merges(problem)) problem.k.share(1) else share
-    val held = Heap.held(anchor, heldShare, heap) * Cache.copiedShare(anchor)
-    val perTask = held + Heap.sums(problem.product(copies), 1, heap) + Heap.passing(problem, heap)
+    val held = Heap.held(anchor, heldShare, cluster) * Cache.copiedShare(anchor)
+    val perTask = held + Heap.sums(problem.product(copies), 1, cluster) + Heap.passing(problem, cluster)
     Demand(
       tasks = tasks,
       shuffleBytes = summing.shuffleBytes + other.bytes * moved,

@@ -27,7 +27,7 @@ object SharedCost extends OperatorCost {
     Arithmetic.inPlace(problem, multiplying, tiling.splits.toDouble)
     val summing = SumCost.demand(problem, tiling.splits.toDouble, tiling.tasks, multiplying, work)
 
-    val passing = Heap.passing(problem, work.cluster.heapBytes)
+    val passing = Heap.passing(problem, work.cluster)
     val running = (work.cluster.tasksAtOnce(tiling.tasks) * passing).max(summing.taskBytes)
     val inputs = sent.map(_.storedBytes).sum
     Demand(

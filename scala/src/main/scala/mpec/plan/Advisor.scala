@@ -1,7 +1,7 @@
 package mpec.plan
 
-import mpec.cost.{Blas, Cluster, OperatorCost, Problem}
-import mpec.model.{Corrections, TimeModel}
+import mpec.cost.{Blas, Cluster, Occasion, OperatorCost, Problem}
+import mpec.model.{Corrections, TimeModel, Warmth}
 import mpec.query.QuerySummary
 import mpec.rules.{Finding, Severity, Workload}
 import mpec.util.Units
@@ -10,6 +10,7 @@ import mpec.util.Units
   *
   * @param lending the settings that would lend mpec's kernel to MLlib
   * @param mostExecutors what dynamic allocation can grant; None where it is off
+  * @param warmth None for a cluster that is only described
   */
 final case class Advisor(
     cluster: Cluster,
@@ -20,12 +21,13 @@ final case class Advisor(
     defaultParallelism: Option[Int] = None,
     corrections: Corrections = Corrections(),
     lending: Map[String, String] = Advisor.Lending,
-    isLive: Boolean = false,
-    mostExecutors: Option[Int] = None
+    mostExecutors: Option[Int] = None,
+    warmth: Option[Warmth] = None,
+    occasion: Occasion = Occasion()
 ) {
-  val pricer: Pricer = Pricer(cluster, model, operators)
+  val pricer: Pricer = Pricer(cluster, model.on(cluster), operators, occasion)
   val planner: Planner = new Planner(pricer)
-  val forecast: Forecaster = Forecaster(pricer, corrections, model.hardware)
+  val forecast: Forecaster = Forecaster(pricer, corrections, model.hardware, warmth)
 
   def assuming(more: Seq[String]): Advisor = copy(assumptions = assumptions ++ more)
 
@@ -59,13 +61,13 @@ final case class Advisor(
       Some(new Explanation(plans, this)),
       findings,
       model.basis,
-      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(current)
+      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(current) ++ warmUpAssumption(plans)
     )
   }
 
   def clusterFindings: Seq[Finding] = {
     // A busy machine spoils the probe's timing, but it has still seen which library is there.
-    val isSpoiled = isLive && cluster.blas.source == Blas.Assumed
+    val isSpoiled = warmth.isDefined && cluster.blas.source == Blas.Assumed
     val seen = if (isSpoiled) Blas.untimed(cluster.blas.name, "driver") else cluster.blas
     rules.onCluster(cluster.copy(blas = seen), defaultParallelism, lending)
   }
@@ -113,9 +115,21 @@ final case class Advisor(
         s"Like earlier multiplies here, it takes ${Units.percent(factor)} of the model's time."
       }
 
+  private def warmUpAssumption(plans: Plans): Option[String] = {
+    import plans.{current, tuned}
+    def both(seconds: Plan => Double) =
+      s"${Units.seconds(seconds(current))}, or ${Units.seconds(seconds(tuned))} tuned"
+    val extra = (plan: Plan) => if (warmth.isEmpty) forecast.warmUpSeconds(plans.problem, plan, Warmth()) else plan.warmUpSeconds
+    if (Seq(current, tuned).forall(plan => extra(plan) < Advisor.WarmUpWorthAWord * plan.seconds)) None
+    else if (warmth.isEmpty)
+      Some(s"The JVMs are warm. An application's first multiply takes ${both(plan => plan.seconds + extra(plan))}.")
+    else
+      Some(s"The JVMs are still cold. Once warm, it takes ${both(plan => plan.seconds - extra(plan))}.")
+  }
+
   private def blasAssumption: Option[String] = cluster.blas.source match {
     case Blas.Assumed => Some("BLAS is as fast as on the machine that the model was fitted on.")
-    case "driver" if !cluster.local => Some("The executors' BLAS is as fast as this machine's.")
+    case "driver" if !cluster.local => Some("The executors are as fast as this machine.")
     case _ => None
   }
 }
@@ -125,4 +139,6 @@ object Advisor {
 
   /** An executor takes about this long to be asked for and to start. */
   private val SecondsWorthAnExecutor = 5.0
+
+  private val WarmUpWorthAWord = 0.1
 }

@@ -1,6 +1,5 @@
 package mpec.plan
 
-import mpec.cost.Term
 import mpec.messages.{ConsideredPlan, ExplanationFields}
 
 /** The figures behind the pictures of one product's advice. */
@@ -34,10 +33,9 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
       .toDouble
 
   def breakdown(plan: Plan): Seq[(String, Double)] = {
-    val parts =
-      Term.all.map(term => Term.kindOf(term) -> plan.terms(term.id) * advisor.model.rate(term))
+    val parts = advisor.pricer.model.secondsByKind(plan.terms)
     val scale = plan.seconds / parts.map(_._2).sum
-    Term.Kinds.map(kind => kind -> parts.filter(_._1 == kind).map(_._2).sum * scale)
+    parts.map { case (kind, seconds) => kind -> seconds * scale }
   }
 
   def toJson: java.util.Map[String, Any] = toMessage.toJson

@@ -1,13 +1,13 @@
 package mpec.plan
 
-import mpec.cost.{Choice, Demand, MllibCost, Request}
+import mpec.cost.{Choice, Demand, MllibCost, Request, Term}
 import mpec.messages.PlanFields
 import mpec.model.Extrapolation
 import mpec.util.Units
 
 /** A choice, with what it is predicted to cost.
   *
-  * @param seconds the time to compute every block of the product from cached inputs
+  * @param seconds the time to compute every block of the product
   * @param peakBytes the most heap in use in one executor
   * @param load the largest ratio of a need to its limit; the plan fits up to 1
   * @param terms the amount of each cost term, in the order of `Term.all`
@@ -27,6 +27,9 @@ final case class Plan(
 ) {
   def fits: Boolean = load <= 1
   def operator: String = choice.operator
+
+  /** The part of `seconds` that a JVM which has multiplied before would not take. */
+  def warmUpSeconds: Double = terms.lift(Term.WarmUpSeconds.id).getOrElse(0.0)
 
   /** What `Mpec.multiply` takes to run this plan. */
   def request: Request =

@@ -4,7 +4,7 @@ import scala.annotation.tailrec
 import scala.collection.mutable
 
 import mpec.MpecException
-import mpec.cost.{Axis, BlockSize, Cache, Choice, MllibCost, OperatorCost, Problem, Request}
+import mpec.cost.{Axis, BlockSize, Choice, MllibCost, OperatorCost, Problem, Request}
 
 /** Searches operators, block sizes, splits and partitions for the fastest plan that fits. */
 final class Planner(pricer: Pricer) {
@@ -76,7 +76,7 @@ final class Planner(pricer: Pricer) {
 
   private def choicesAt(problem: Problem, block: BlockSize, request: Request): Seq[Choice] = {
     val anyChoice = Choice(request.operator, block, 1, OperatorCost.MostTasks)
-    val prepared = Reblocking(Cache.settle(problem, cluster), anyChoice, cluster).prepared
+    val prepared = Reblocking(pricer.asRead(problem), anyChoice, cluster).prepared
     pricer.operator(request.operator).choices(prepared, cluster, request)
   }
 

@@ -5,7 +5,7 @@ import mpec.cost._
 import mpec.model.TimeModel
 
 /** Prices choices on one cluster with one model. */
-final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[OperatorCost]) {
+final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[OperatorCost], occasion: Occasion = Occasion()) {
   def operatorNames: Seq[String] = operators.map(_.name)
 
   def operator(name: String): OperatorCost = operators.find(_.name == name).getOrElse {
@@ -23,16 +23,22 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
       else problem,
       cluster
     )
-    val (run, work) = (built.copy(symmetric = false, denseOutput = true), new Work(cluster))
-    total(built, run, choice, work, MllibCost.demand(run, choice, work))
+    // An input that is computed is not copied as well.
+    val made = occasion.restored(built)(_ => Storage.Memory)
+    val (run, work) = (made.copy(symmetric = false, denseOutput = true), new Work(cluster))
+    val main = MllibCost.demand(run, choice, work)
+    val demand = withOccasion(main, run, main.tasks / choice.splits, work)(MakingCost.forMllib)
+    total(built, run, choice, work, demand)
   }
 
   /** What `Mpec.multiply` would do: re-block where the choice needs it, multiply, re-block back. */
   def executed(problem: Problem, choice: Choice): Plan = {
-    val settled = Cache.settle(problem, cluster)
+    val settled = asRead(problem)
     val reblocking = Reblocking(settled, choice, cluster)
     val work = new Work(cluster)
     work.serial(Term.Plannings, 1)
+    if (!cluster.local && !occasion.isSurveyed && occasion.makings.isEmpty)
+      work.serial(Term.SurveyWaves, 1 + problem.stored.map(_.partitions.toDouble).sum / cluster.slots)
     val main = operator(choice.operator).demand(reblocking.prepared, choice, work)
     val extras = reblocking.moves.map { case (from, to) => ReblockCost.demand(from, to, work) } ++
       Some(problem.result)
@@ -42,7 +48,29 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
       shuffleBytes = main.shuffleBytes + extras.map(_.shuffleBytes).sum,
       taskBytes = extras.map(_.taskBytes).foldLeft(main.taskBytes)(_ max _)
     )
-    total(settled, reblocking.prepared, choice, work, demand)
+    val whole = withOccasion(demand, settled, main.tasks / choice.splits, work)(MakingCost.forOwn)
+    total(settled, reblocking.prepared, choice, work, whole)
+  }
+
+  /** The inputs as our operators find them. */
+  def asRead(problem: Problem): Problem =
+    Cache.settle(occasion.restored(problem)(_ => Storage.Uncached), cluster)
+
+  private def withOccasion(main: Demand, problem: Problem, lastTasks: Double, work: Work)(
+      make: (Making, Operand, Work) => Double
+  ): Demand = {
+    val held = occasion.makings.map(making => make(making, problem.side(making.isRight), work))
+    val made = main.copy(taskBytes = held.foldLeft(main.taskBytes)(_ max _))
+    if (!occasion.isCollected) made
+    else CollectCost.demand(made, problem.product(1), lastTasks, occasion.driverCopies, work)
+  }
+
+  /** The share of plain MLlib's time that falls in stages which the caller's own work may share. */
+  def exposedShare(problem: Problem, choice: Choice): Double = {
+    val (edges, whole) = (new Work(cluster), new Work(cluster))
+    MllibCost.edges(MllibTiling(problem, choice.partitions, choice.splits), edges)
+    MllibCost.demand(problem, choice, whole)
+    model.seconds(edges) / model.seconds(whole)
   }
 
   /** What `Mpec.similar` would do. */
@@ -83,8 +111,14 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
       choice
     ))
 
+  /** What one slot allocates, until the heap has reached its limit. */
+  private def grownBytes(work: Work) =
+    Pricer.Allocating.map(term => work.amounts(term.id)).sum.min(cluster.heapBytes / cluster.cores)
+
   private def total(cached: Problem, run: Problem, choice: Choice, work: Work, demand: Demand) = {
-    val executor = Heap.overhead(cluster.heapBytes) + demand.taskBytes +
+    val collector = cluster.speeds.collector
+    if (collector.resizesHeap) work.serial(Term.GrownBytes, grownBytes(work))
+    val executor = Heap.overhead(cluster.heapBytes, collector) + demand.taskBytes +
       Cache.residentBytes(cached, cluster, demand.executionBytes)
     val peak = if (cluster.local) executor + demand.driverBytes else executor
     val driverPeak =
@@ -95,6 +129,7 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
       .max(demand.collectedBytes / cluster.maxResultBytes)
       .max(cluster.kryoBufferBytes.fold(0.0)(demand.taskResultBytes / _))
       .max(Pricer.longestArray(run) / Heap.LargestArray)
+      .max(if (occasion.isCollected) run.m.length.toDouble * run.n.length / Heap.LargestArray else 0)
     val seconds = model.seconds(work)
     val range = (seconds * model.range._1, seconds * model.range._2)
     Plan(choice, demand, seconds, range, peak, driverPeak, load, work.amounts)
@@ -102,6 +137,9 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
 }
 
 object Pricer {
+  private val Allocating =
+    Seq(Term.AllocatedBytes, Term.ObjectShuffleBytes, Term.BlockShuffleBytes, Term.DeserializedBytes)
+
   def longestArray(problem: Problem): Double =
     problem.left.blockValues.max(problem.right.blockValues).max(problem.product(1).blockValues)
 }

@@ -1,7 +1,7 @@
 package mpec.plan
 
-import mpec.cost.{Cache, Cluster, OperatorCost, Problem, Speeds, Term}
-import mpec.model.{Corrections, TimeModel}
+import mpec.cost.{Cache, Choice, Cluster, OperatorCost, Problem, Speeds, Term}
+import mpec.model.{Corrections, TimeModel, Warmth}
 import mpec.util.Recent
 import mpec.util.Units.{GiB, MiB}
 
@@ -9,6 +9,7 @@ import mpec.util.Units.{GiB, MiB}
 final case class Machine(
     name: String,
     vcpus: Int,
+    threadsPerCore: Int,
     memoryBytes: Double,
     cpuMhz: Option[Double],
     networkMbps: Option[Double]
@@ -31,36 +32,44 @@ final class Rental(
 ) {
   import Rental._
 
-  // Machines with the same cores and memory get the same plan.
-  private val plans = new Recent[(String, Cluster), Option[Plan]](100000)
   private val roomy = new Recent[(String, Int, Int), Plan](100000)
+
+  // Machines with the same cores and memory get the same plan, priced for each.
+  private val choices = new Recent[(String, Cluster), Option[Choice]](100000)
 
   /** None where the product does not fit. */
   def quote(machine: Machine, count: Int): Option[Quote] = {
     val own = calibrated.get(machine.name)
     val model = own.getOrElse(base)
-    val room = machine.memoryBytes - SystemBytes
-    val node = Cluster(count, machine.vcpus, room, DriverBytes, model.blas, nodeBytes = Some(room))
-      .withSpeeds(Speeds(model.kernel))
-    val cluster = node.copy(heapBytes = math.floor(node.largestHeapBytes / MiB) * MiB)
-    plans.getOrElseUpdate((model.id, cluster), fitting(cluster, model)).map { found =>
-      Quote(
-        machine,
-        cluster,
-        if (own.isDefined) found else estimated(found, machine, cluster),
-        own.isDefined
-      )
+    val usual = clusterOf(machine, count, model)
+    choices.getOrElseUpdate((model.id, usual), fitting(usual, model)).map { choice =>
+      val threads = if (model.knowsThreads) Speeds.threadsPerCore(machine.vcpus, machine.threadsPerCore.toDouble) else 1
+      val link = machine.networkMbps.orElse(usual.speeds.networkMbps)
+      val cluster = usual.withSpeeds(usual.speeds.copy(networkMbps = link, threadsPerCore = threads))
+      val pricer = Pricer(cluster, (if (own.isDefined) model else clocked(machine)).on(cluster), operators)
+      val problem = problemFor(cluster)
+      // A cluster that is rented for the product starts cold.
+      val found = Forecaster(pricer, Corrections(), model.hardware, Some(Warmth()))(problem, priced(pricer, problem, choice))
+      Quote(machine, cluster, if (own.isDefined) found else doubted(found), own.isDefined)
     }
   }
 
-  private def fitting(cluster: Cluster, model: TimeModel): Option[Plan] = {
-    val (problem, pricer) = (problemFor(cluster), Pricer(cluster, model, operators))
-    if (cluster.heapBytes < Cluster.LeastHeapBytes || !Cache.holdsData(problem, cluster)) None
-    else
-      Some(plan(pricer, problem))
-        .filter(_.fits)
-        .map(Forecaster(pricer, Corrections(), model.hardware)(problem, _))
+  private def clusterOf(machine: Machine, count: Int, model: TimeModel): Cluster = {
+    val room = machine.memoryBytes - SystemBytes
+    val node = Cluster(count, machine.vcpus, room, DriverBytes, model.blas, nodeBytes = Some(room))
+    node
+      .copy(heapBytes = math.floor(node.largestHeapBytes / MiB) * MiB)
+      .withSpeeds(Speeds(model.kernel, Some(AssumedMbpsPerCore * machine.vcpus)))
   }
+
+  private def fitting(cluster: Cluster, model: TimeModel): Option[Choice] = {
+    val (problem, pricer) = (problemFor(cluster), Pricer(cluster, model.on(cluster), operators))
+    if (cluster.heapBytes < Cluster.LeastHeapBytes || !Cache.holdsData(problem, cluster)) None
+    else Some(plan(pricer, problem)).filter(_.fits).map(_.choice)
+  }
+
+  private def priced(pricer: Pricer, problem: Problem, choice: Choice): Plan =
+    problem.kept.fold(if (mllib) pricer.asBuilt(problem, choice) else pricer.executed(problem, choice))(pricer.similar(problem, _))
 
   /** The best plan with memory to spare usually fits, and then serves all machines of its cores. */
   private def plan(pricer: Pricer, problem: Problem): Plan = {
@@ -73,21 +82,24 @@ final class Rental(
     )
     if (problem.kept.isDefined) search(pricer)
     else {
-      val reused =
-        if (mllib) pricer.asBuilt(problem, ideal.choice) else pricer.executed(problem, ideal.choice)
+      val reused = priced(pricer, problem, ideal.choice)
       if (ideal.fits && reused.load < ComfortableLoad) reused else search(pricer)
     }
   }
 
-  /** Scales the time by clock speed, and adds the time on the wire. */
-  private def estimated(found: Plan, machine: Machine, cluster: Cluster): Plan = {
-    val slowdown =
-      for (own <- machine.cpuMhz; known <- base.hardware.get("cpu_mhz")) yield known / own
-    val bytes = found.terms(Term.NetworkBytes.id) * cluster.tasksAtOnce(found.demand.tasks)
-    val mbps = machine.networkMbps.getOrElse(AssumedMbpsPerCore * machine.vcpus)
-    val seconds = found.seconds * slowdown.getOrElse(1.0) + bytes * 8 / (mbps * 1e6)
-    val (low, high) = (found.secondsRange._1 / found.seconds, found.secondsRange._2 / found.seconds)
-    found.copy(seconds = seconds, secondsRange = (seconds * low / Doubt, seconds * high * Doubt))
+  /** The model at a machine's clock speed. A link is no faster for it. */
+  private def clocked(machine: Machine): TimeModel = {
+    val slowdown = for (own <- machine.cpuMhz; known <- base.hardware.get("cpu_mhz")) yield known / own
+    base.copy(rates = Term.all.map { term =>
+      if (term == Term.LinkSeconds) 1 else base.rate(term) * (if (Term.exact(term)) 1 else slowdown.getOrElse(1.0))
+    })
+  }
+
+  /** The model's error and the processor's are independent, so their squares add. */
+  private def doubted(found: Plan): Plan = {
+    def reach(end: Double) = math.exp(math.hypot(math.log(end / found.seconds), math.log(Doubt)))
+    val (low, high) = found.secondsRange
+    found.copy(secondsRange = (found.seconds / reach(low), found.seconds * reach(high)))
   }
 }
 
@@ -99,5 +111,5 @@ object Rental {
   private val AssumedMbpsPerCore = 250.0
 
   /** Processors of one clock speed differ by about this factor. */
-  private val Doubt = 1.5
+  private val Doubt = 1.3
 }

@@ -16,6 +16,8 @@ final case class PastRun(
   /** The JIT has compiled a query's code only for as many rows as it has seen. */
   def hasWarmed(workNow: Double): Boolean = workNow < 1.5 * workSeconds
 
+  def isLike(workNow: Double): Boolean = hasWarmed(workNow) && workNow > workSeconds / 1.5
+
   /** A small surprise is noise, or a cost of starting. One of many seconds grows with the rows. */
   def scaled(modelNow: Double, workNow: Double, correct: Double => Double): Double = {
     val (before, expected) = (correct(modelSeconds), correct(modelNow))

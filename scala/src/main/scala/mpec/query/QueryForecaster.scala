@@ -7,13 +7,15 @@ import mpec.cost.Cluster
 /** Prices a query on a cluster.
   *
   * @param correct from the rates' seconds to those that queries have taken here
+  * @param narrowing from the rates' seconds to the power that those queries raise the range to
   */
 final case class QueryForecaster(
     cluster: Cluster,
     rates: Rates,
     correct: Double => Double = identity,
     past: Option[PastRun] = None,
-    basis: String = "plan"
+    basis: String = "plan",
+    narrowing: Double => Double = _ => 1
 ) {
   def apply(query: Query, joins: Map[Long, JoinChoice] = Map.empty): QueryForecast =
     new QueryForecast(query, this, new Stages(query, cluster, joins))
@@ -63,7 +65,10 @@ final class QueryForecast(val query: Query, val forecaster: QueryForecaster, cut
       case python: Op.Python => !python.isTimed
       case _ => false
     }
-    (seconds * rates.range._1 / doubt, seconds * rates.range._2 * doubt * (if (isUntimed) 4 else 1))
+    val isRepeat = !query.isNew && forecaster.past.exists(_.isLike(workSeconds))
+    val power = forecaster.narrowing(modelSeconds).min(if (isRepeat) QueryForecast.OfARepeat else Double.MaxValue)
+    val (low, high) = (math.pow(rates.range._1, power), math.pow(rates.range._2, power))
+    (seconds * low / doubt, seconds * high * doubt * (if (isUntimed) 4 else 1))
   }
 
   def secondsOf(stage: Stage): Double =
@@ -77,4 +82,10 @@ final class QueryForecast(val query: Query, val forecaster: QueryForecaster, cut
   def files: Double = cut.sink.files(cut.last.pipeline.tasks)
 
   def priced(work: Counts): Double = work.dot(rates.seconds)
+}
+
+object QueryForecast {
+
+  /** The power of the range for a query that has just run at this size, so that only noise is left. */
+  private val OfARepeat = 0.8
 }

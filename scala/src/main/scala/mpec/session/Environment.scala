@@ -6,11 +6,11 @@ import org.apache.hadoop.conf.Configuration
 import org.apache.spark.mpecshim.Internals
 
 import mpec.conf.{MpecConf, Settings}
-import mpec.cost.{Blas, Cluster}
+import mpec.cost.{Blas, Cluster, Pace}
 import mpec.home.{Home, Models, Probes}
 import mpec.kernel.{Libraries, Library}
 import mpec.model.TimeModel
-import mpec.observe.BlasProbe
+import mpec.observe.{BlasProbe, PaceProbe}
 import mpec.operators.Operators
 import mpec.plan.Advisor
 import mpec.rulebook.Rules
@@ -41,6 +41,18 @@ final class Environment(val settings: Settings, hadoopConf: => Configuration) {
       else probes.remember(key, BlasProbe.here(Libraries.own, "driver"))
     }
   }
+
+  /** For a cluster that is only described, and so is taken to be like this machine. */
+  lazy val driverPaces: Pace.Readings = {
+    val key = s"${BlasProbe.machine}|described"
+    probes.recallPaces(key).map(_._1).getOrElse {
+      val found = PaceProbe.here()
+      if (found.isSteady) probes.rememberPaces(key, found.paces)
+      found.paces
+    }
+  }
+
+  def hasTimedBlas: Boolean = probed.isDefined
 
   /** Only a native library is timed, which is quick: the name of any other says that it is slow. */
   def driverBlasAtAGlance: Blas = {
@@ -92,14 +104,16 @@ final class Environment(val settings: Settings, hadoopConf: => Configuration) {
     // A calibration's rates belong with its own probe, which a new one differs from by noise alone.
     val calibrated = matching.filter(_.site.isDefined)
     def probed(blas: Blas) = blas.copy(source = if (cluster.local) "driver" else "executor")
-    val blas = calibrated.fold(cluster.blas)(found => probed(found.blas))
+    val isStated = cluster.blas.source == Description.Source
+    val blas = calibrated.filter(_ => !isStated).fold(cluster.blas)(found => probed(found.blas))
     val kernel = calibrated
       .flatMap(_.kernel)
       .filter(fitted => cluster.speeds.kernel.forall(_.name == fitted.name))
       .map(probed)
       .orElse(cluster.speeds.kernel)
       .orElse(TimeModel.embedded.kernel)
-    val speeds = cluster.speeds.copy(kernel = kernel)
+    val threads = if (model.knowsThreads) cluster.speeds.threadsPerCore else 1
+    val speeds = cluster.speeds.copy(kernel = kernel, threadsPerCore = threads)
     Advisor(cluster.copy(blas = blas).withSpeeds(speeds), model, Operators.costs, rules)
       .assuming(
         doubt.toSeq ++ elsewhere.map(url => s"The executors are like those calibrated at $url.")

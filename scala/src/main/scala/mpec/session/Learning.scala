@@ -3,9 +3,8 @@ package mpec.session
 import org.apache.spark.SparkContext
 
 import mpec.conf.MpecConf
-import mpec.cost.{MllibCost, Storage}
+import mpec.cost.Storage
 import mpec.home.{CorrectionStore, Home, Models, MultiplyRecord}
-import mpec.model.Observation
 import mpec.plan.Advisor
 import mpec.util.Recent
 
@@ -19,13 +18,11 @@ final class Learning(sc: SparkContext, live: LiveSettings) {
   /** The time of an uncached input is no error of the model's. */
   def learn(run: MultiplyRecord, advisor: Advisor): Unit =
     for {
-      seconds <- run.seconds if run.problem.operands.forall(_.storage != Storage.Uncached)
+      lesson <- run.lesson if run.problem.operands.forall(_.storage != Storage.Uncached)
       store <- storeFor(advisor)
     } {
-      import run.plan
-      store.learn(
-        Observation(plan.operator == MllibCost.name, plan.seconds / plan.correction, seconds)
-      )
+      val observation = advisor.forecast.observation(run.problem, run.plan, lesson.seconds)
+      store.learn(observation.copy(isDisturbed = lesson.isDisturbed))
     }
 
   def save(): Unit = stores.values.foreach(_.save())

@@ -6,8 +6,9 @@ import mpec.MpecException
 import mpec.blocks.Describer
 import mpec.conf.MpecConf
 import mpec.convert.{FrameOptions, Multiplicand, Operands}
-import mpec.cost.{Kept, Problem}
+import mpec.cost.{Kept, Occasion, Problem}
 import mpec.home.History
+import mpec.multiply.Probing
 import mpec.plan.{Advice, Advisor}
 import mpec.rulebook.run.RunFacts
 import mpec.rules.{Finding, Severity}
@@ -24,8 +25,16 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
       right: Multiplicand,
       exact: Boolean,
       splits: Int = 1,
-      kept: Option[Kept] = None
+      kept: Option[Kept] = None,
+      driverCopies: Double = 0
   ): Advice = {
+    val (problem, found) = posed(left, right, exact, kept)
+    val advisor = found.copy(occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true))
+    advisor.withClusterFindings(advisor.multiply(problem, splits))
+  }
+
+  /** The product as the planner sees it, and an advisor that knows how its inputs come about. */
+  def posed(left: Multiplicand, right: Multiplicand, exact: Boolean, kept: Option[Kept] = None): (Problem, Advisor) = {
     val operands = new Operands(
       session.sc,
       session.planning.cluster,
@@ -36,25 +45,24 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
     val sides = operands.describe(describer, exact)
     val guesses = sides.collect {
       case (side, None) =>
-        s"The $side input is first put in blocks of ${side.rows.blockSize}x${side.cols.blockSize}, and cached."
+        s"The $side input is first put in blocks of ${side.rows.blockSize}x${side.cols.blockSize}, and for MLlib cached."
       case (side, Some(live)) if live.survey.isEmpty =>
         s"Every block of the $side input is like the one sampled: pass exact=True to read them all."
     }
     val others = describer.otherCachedBytes(sides.flatMap(_._2).map(_.blocks): _*)
-    val advisor = retarget(session.planning.advisor(mayRunProbe = true, others))
+    val advisor = retarget(session.planning.advisor(Probing.All, others))
       .assuming(operands.assumptions ++ guesses.distinct)
+      .copy(occasion = Occasion(operands.makings(sides.map(_._2))))
     val symmetric = operands.isGram && !sides(0)._1.sparse ||
       sides(0)._2.exists(first => sides(1)._2.exists(first.mirrors))
-    advisor.withClusterFindings(
-      advisor.multiply(Problem(sides(0)._1, sides(1)._1, symmetric, kept = kept), splits)
-    )
+    (Problem(sides(0)._1, sides(1)._1, symmetric, kept = kept), advisor)
   }
 
   def dataFrame(df: DataFrame, options: FrameOptions, exact: Boolean, purpose: Purpose): Advice = {
     if (df.isStreaming)
       throw new MpecException("a streaming DataFrame has no size: advise on one batch of it")
     val others = new Describer(session.sc).otherCachedBytes()
-    val advisor = retarget(session.planning.advisor(mayRunProbe = false, others))
+    val advisor = retarget(session.planning.advisor(Probing.Never, others))
     withLastRun(new FrameAdvisor(session, advisor, df, purpose)(options, exact))
   }
 

@@ -1,12 +1,13 @@
 package mpec.session
 
 import java.io.File
+import java.util.concurrent.atomic.AtomicInteger
 
 import org.apache.spark.SparkContext
 
 import mpec.conf.Tunable
 import mpec.cost.Problem
-import mpec.multiply.{PendingProduct, Planning}
+import mpec.multiply.{PendingProduct, Planning, Probing}
 import mpec.observe.LiveCluster
 import mpec.plan.{Advisor, Plan, Pricer}
 import mpec.rules.Finding
@@ -20,18 +21,19 @@ final class LivePlanning(
     learning: Learning,
     pending: PendingProducts
 ) extends Planning {
-  private val speeds = new LiveSpeeds(sc, live)
+  val speeds = new LiveSpeeds(sc, live)
+  private val ownRuns = new AtomicInteger
   private val tunedPlans = new Recent[(Problem, Pricer), Plan](100)
 
-  def advisor(mayRunProbe: Boolean, otherCachedBytes: Double): Advisor = {
+  def advisor(probing: Probing, otherCachedBytes: Double): Advisor = {
     // Rounded, so that the steps of a loop share one plan.
     val others = math.round(otherCachedBytes / (16 * MiB)) * 16 * MiB
-    val seen = speeds.timed(mayRunProbe).copy(otherCachedBytes = others)
+    val seen = speeds.timed(probing).copy(otherCachedBytes = others)
     learning
       .corrected(live.environment.advisor(seen, Some(sc.master)))
       .assuming(LiveCluster.assumptions(sc))
       .copy(defaultParallelism = defaultParallelism, lending = lending, mostExecutors = grantable)
-      .copy(isLive = true)
+      .copy(warmth = Some(speeds.warmth(ownRuns.get)))
   }
 
   /** Every application pays for this, so it loads no model. */
@@ -45,7 +47,10 @@ final class LivePlanning(
 
   def isStrict: Boolean = live.environment.settings.isStrict
 
-  def expect(product: PendingProduct): Unit = pending.add(product)
+  def expect(product: PendingProduct): Unit = {
+    ownRuns.incrementAndGet()
+    pending.add(product)
+  }
 
   private lazy val grantable = LiveCluster.grantable(sc)
 

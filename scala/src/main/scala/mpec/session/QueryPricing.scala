@@ -4,7 +4,7 @@ import org.apache.spark.SparkContext
 
 import mpec.conf.MpecConf
 import mpec.home.{CorrectionStore, Home, Models, PastQueries}
-import mpec.model.Observation
+import mpec.model.{Correction, Observation}
 import mpec.observe.CpuProbe
 import mpec.query.Rates
 import mpec.util.Log
@@ -39,8 +39,12 @@ final class QueryPricing(sc: SparkContext, val environment: Environment) {
   val past: Option[PastQueries] =
     Some(settings).filter(_(MpecConf.Learn)).map(_ => new PastQueries(home, place))
 
-  def correct(seconds: Double): Double =
-    seconds * store.fold(1.0)(_.corrections.factor(isMllib = false, seconds))
+  def correction(seconds: Double): Correction =
+    store.fold(Correction())(_.corrections(isMllib = false, seconds))
+
+  def correct(seconds: Double): Double = seconds * correction(seconds).factor
+
+  def narrowing(seconds: Double): Double = correction(seconds).narrowing(rates.range)
 
   def learn(modelSeconds: Double, seconds: Double): Unit =
     store.foreach(_.learn(Observation(isMllib = false, modelSeconds, seconds)))

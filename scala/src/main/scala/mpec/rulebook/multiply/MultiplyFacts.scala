@@ -15,7 +15,7 @@ final case class MultiplyFacts(plans: Plans, advisor: Advisor) {
     MllibTiling(problem, current.choice.partitions, current.choice.splits)
 
   /** Below this, a slow multiply is not worth a warning. */
-  def isSlow: Boolean = current.seconds >= MultiplyFacts.NoticeableSeconds
+  def isSlow: Boolean = current.seconds - current.warmUpSeconds >= MultiplyFacts.NoticeableSeconds
 
   def speedSeverity: Severity = if (isSlow) Severity.Warning else Severity.Info
 
@@ -25,6 +25,10 @@ final case class MultiplyFacts(plans: Plans, advisor: Advisor) {
 
   def executorIsTheLimit: Boolean =
     current.peakBytes > cluster.heapBytes && !(cluster.local && driverIsTheLimit)
+
+  /** Whether it would fit, were its inputs already in blocks. */
+  lazy val conversionIsTheLimit: Boolean = advisor.occasion.makings.exists(_.grouping.isDefined) &&
+    advisor.pricer.copy(occasion = advisor.occasion.copy(makings = Nil)).asBuilt(problem, current.choice).peakBytes <= cluster.heapBytes
 
   /** The smallest heap in which a choice of MLlib's runs with room to spare. */
   def heapFor(plan: Plan): Option[Double] =

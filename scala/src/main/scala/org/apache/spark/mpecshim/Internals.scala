@@ -17,9 +17,9 @@ import org.apache.spark.scheduler.{
   StageInfo
 }
 import org.apache.spark.serializer.Serializer
-import org.apache.spark.status.api.v1.{ExecutorSummary, StageData}
+import org.apache.spark.status.api.v1.{ExecutorSummary, StageData, TaskData}
 import org.apache.spark.storage.RDDBlockId
-import org.apache.spark.{SparkConf, SparkContext, SparkEnv}
+import org.apache.spark.{MapOutputTrackerMaster, ShuffleDependency, SparkConf, SparkContext, SparkEnv}
 
 /** Spark's private API, apart from its storage. All of it is the same in Spark 3.5 and 4.x. */
 object Internals {
@@ -61,6 +61,15 @@ object Internals {
 
   def stages(sc: SparkContext): Seq[StageData] =
     sc.statusStore.stageList(java.util.Collections.emptyList()).toList
+
+  def tasks(sc: SparkContext, stage: StageData, most: Int): Seq[TaskData] =
+    sc.statusStore.taskList(stage.stageId, stage.attemptId, most).toList
+
+  /** Whether the files of a shuffle are all there, so that Spark would skip the stage before it. */
+  def isWritten(sc: SparkContext, shuffle: ShuffleDependency[_, _, _]): Boolean =
+    sc.env.mapOutputTracker
+      .asInstanceOf[MapOutputTrackerMaster]
+      .getNumAvailableOutputs(shuffle.shuffleId) == shuffle.rdd.getNumPartitions
 
   def errorOf(result: JobResult): Option[String] = result match {
     case failed: JobFailed => Some(Option(failed.exception.getMessage).getOrElse(""))

@@ -1,0 +1,71 @@
+"""Forecasts beside the times that followed, for fitting the embedded model and for scoring it."""
+
+from __future__ import annotations
+
+import statistics
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pyspark.mllib.linalg.distributed import BlockMatrix
+
+import harness
+import mpec
+from cases import Case
+from mpec.calibration import trials
+
+Run = dict[str, Any]
+
+
+def timed(run: Run, case: Case, a: BlockMatrix, b: BlockMatrix, repeats: int = 3) -> Run:
+    """Adds the times of a described plan. A long one, or one on uncached inputs, runs once."""
+
+    def product() -> BlockMatrix:
+        if not run["tuned"]:
+            return trials.plain(a, b, case.splits)
+        return mpec.multiply(a, b, plan=run["plan"] if case.cached else None)
+
+    times = [trials.seconds(product)]
+    if case.cached and times[0] < 0.8:
+        times += [trials.seconds(product) for _ in range(repeats - 1)]
+    return {**run, "case": str(case), "times": times, "seconds": statistics.median(times)}
+
+
+def measure(case: Case, which: str, longest_seconds: float, repeats: int = 3) -> list[Run]:
+    """The `plain` or the `tuned` plan, unless it should not fit or should take too long."""
+    with trials.inputs(case.row()) as (a, b):
+        (run,) = harness.describe(a, b, which, splits=case.splits)
+        runs = [timed(run, case, a, b, repeats)] if is_affordable(run, longest_seconds) else []
+    if sum(sum(run["times"]) for run in runs) > 2:
+        trials.collect_garbage()
+    return runs
+
+
+def is_affordable(run: Run, longest_seconds: float) -> bool:
+    return run["plan"]["fits"] and run["plan"]["seconds"] <= longest_seconds
+
+
+def arithmetic_line(runs: Sequence[Run]) -> np.ndarray:
+    """The best simple baseline: a floor plus a rate for arithmetic, fitted to the scored runs."""
+    seconds = np.array([run["seconds"] for run in runs])
+    work = [np.prod(run["shape"], dtype=float) * run["left"]["density"] for run in runs]
+    columns = np.column_stack([np.ones(len(runs)), work])
+    return columns @ np.linalg.lstsq(columns / seconds[:, None], np.ones(len(runs)), rcond=None)[0]
+
+
+def report(title: str, runs: Sequence[Run]) -> None:
+    """The error is on each case's median, and the range is checked on every single time."""
+    seconds = [run["seconds"] for run in runs]
+    error = harness.median_error([run["plan"]["seconds"] for run in runs], seconds)
+    ranges = [run["plan"]["seconds_range"] for run in runs]
+    held = statistics.fmean(
+        statistics.fmean(low <= each <= high for each in run["times"])
+        for run, (low, high) in zip(runs, ranges, strict=True)
+    )
+    print(
+        f"{title}: {len(runs)} cases, span {max(seconds) / min(seconds):.0f}x, median error "
+        f"{error:.0%} (a line {harness.median_error(arithmetic_line(runs), seconds):.0%}); the "
+        f"range is {statistics.median(high / low for low, high in ranges):.2f}x wide and holds "
+        f"{held:.0%}",
+        flush=True,
+    )

@@ -1,0 +1,87 @@
+package mpec.blocks
+
+import org.apache.spark.ShuffleDependency
+import org.apache.spark.mpecshim.Internals
+import org.apache.spark.rdd.RDD
+
+import mpec.cost.{Grouping, Making, Operand}
+import mpec.kernel.Block
+
+/** A matrix that is not cached, as one task's look at it shows it, and what computing it takes. */
+final case class Sample(operand: Operand, making: Making)
+
+object Sample {
+  private val MostBlocks = 4
+  private val EnoughNanos = 300L * 1000 * 1000
+
+  /** `IndexedRowMatrix.toBlockMatrix` makes a block sparse up to this density. */
+  private val MllibSparseUpTo = 0.1
+
+  def of(blocks: RDD[Block], shape: Operand): Sample = {
+    val isOfEntries = Origin.madeBy(blocks, "CoordinateMatrix.toBlockMatrix")
+    val shuffle = blocks.dependencies.flatMap(_.rdd.dependencies).collectFirst {
+      case found: ShuffleDependency[_, _, _]
+          if isOfEntries || Origin.madeBy(blocks, "IndexedRowMatrix.toBlockMatrix") =>
+        found
+    }
+    shuffle.fold(ofBlocks(blocks, shape))(beforeConversion(_, shape, isOfEntries))
+  }
+
+  /** Spark fills the last partition first when there are more partitions than records. */
+  private def inLastPartition[T](rdd: RDD[T])(look: Iterator[T] => Array[Long]) =
+    rdd.context.runJob(rdd, look, rdd.partitions.indices.takeRight(1)).toSeq
+
+  private def ofBlocks(blocks: RDD[Block], shape: Operand): Sample = {
+    val (rows, cols) = (shape.rows, shape.cols)
+    val replies = inLastPartition(blocks) { arriving =>
+      val (report, start) = (new SurveyReport(rows, cols), System.nanoTime())
+      // The first block also pays for whatever its task must start, so the quickest shows the pace.
+      var (count, quickest, last) = (0, Long.MaxValue, start)
+      while (count < MostBlocks && (count < 2 || last - start < EnoughNanos) && arriving.hasNext) {
+        val block = arriving.next()
+        val now = System.nanoTime()
+        report.add(block)
+        val cells = (block._2.numRows.toLong * block._2.numCols).max(1)
+        quickest = quickest.min((now - last) * 1000 / cells)
+        last = System.nanoTime()
+        count += 1
+      }
+      (if (count == 0) 0L else quickest) +: report.result
+    }
+    val seen = SurveyReport.read(replies.map(_.tail), shape)
+    val operand =
+      if (seen.sparseCells == 0) shape
+      else shape.copy(sparse = true, density = seen.sparseValues.max(1) / seen.cells)
+    Sample(operand, Making(isRight = false, replies.map(_.head).sum / 1e12 * shape.cells))
+  }
+
+  /** One block would take the whole conversion, which is slow and may not fit. Its input does not. */
+  private def beforeConversion(
+      shuffle: ShuffleDependency[_, _, _],
+      shape: Operand,
+      isOfEntries: Boolean
+  ): Sample = {
+    val source = shuffle.rdd.asInstanceOf[RDD[(Any, Any)]]
+    val tally = inLastPartition(source) { arriving =>
+      var (records, values) = (0L, 0L)
+      val start = System.nanoTime()
+      arriving.foreach { record =>
+        records += 1
+        values += (record._2 match {
+          case (_, part: Array[_]) => part.length
+          case _ => 1
+        })
+      }
+      Array(records, values, System.nanoTime() - start)
+    }
+    def whole(field: Int) = tally.map(_(field).toDouble).sum * source.getNumPartitions
+    val values = whole(1).min(shape.cells).max(1)
+    val density = values / shape.cells
+    val operand =
+      if (isOfEntries || density <= MllibSparseUpTo) shape.copy(density = density).withScatteredEntries
+      else shape
+    val isWritten = Internals.isWritten(source.context, shuffle)
+    val grouping = Grouping(whole(0).min(values), values, isWritten)
+    Sample(operand, Making(isRight = false, 0, if (isWritten) 0 else whole(2) / 1e9, Some(grouping)))
+  }
+}
