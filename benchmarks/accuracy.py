@@ -48,7 +48,9 @@ def score(spark: SparkProcess, cases: Iterator[Case], seconds: float) -> list[Ru
     for which, case in zip(cycle(("plain", "tuned")), cases):
         if time.monotonic() > deadline:
             break
-        runs += spark.run(forecasts.measure, case, which, LONGEST_SECONDS * (1 if case.cached else 3))
+        runs += spark.run(
+            forecasts.measure, case, which, LONGEST_SECONDS * (1 if case.cached else 3)
+        )
     return runs
 
 
@@ -113,7 +115,9 @@ def report_latency() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*SETUPS, "uncached", "fresh", "counts", "latency"])
+    parser.add_argument(
+        "parts", nargs="*", default=[*SETUPS, "uncached", "fresh", "counts", "latency"]
+    )
     parser.add_argument("--seconds", type=float, default=60, help="for each set-up")
     parser.add_argument("--applications", type=int, default=12, help="for `fresh`")
     parser.add_argument("--seed", type=int, default=SEED, help="seeds 1 and 2 shaped the model")

@@ -60,7 +60,9 @@ def measure(case: Case, seed: int) -> list[Run]:
         best.pop("mllib", None)
         runs = [by_cost[-1], random.Random(seed).choice(list(best.values())), plain]
         longest = LONGEST_SECONDS * (3 if case in SPECIAL else 1)
-        chosen = [run for run in runs[runs[0] is runs[1] :] if forecasts.is_affordable(run, longest)]
+        chosen = [
+            run for run in runs[runs[0] is runs[1] :] if forecasts.is_affordable(run, longest)
+        ]
         return [forecasts.timed(run, case, a, b) for run in chosen]
 
 
@@ -146,7 +148,9 @@ def fit(warm: list[Run], fresh: list[Run], cpu_mhz: float | None) -> dict[str, A
 
     # Probes run when an application is young, and its tasks are read when it is warm.
     local, remote = ([run for run in warm if run["cluster"]["local"] == it] for it in (True, False))
-    paces = {pace: usual(pace, fresh) for pace in sorted({n for run in fresh for n in run["paces"]})}
+    paces = {
+        pace: usual(pace, fresh) for pace in sorted({n for run in fresh for n in run["paces"]})
+    }
     paces |= {pace: usual(pace, local) for pace in ("launch", "writing")}
     remote_launch = usual("launch", remote) / paces["launch"]
     names = sorted({name for run in warm for name in run["terms"]} - set(EXACT))

@@ -28,23 +28,24 @@ from mpec.calibration.process import SparkProcess, TrialError
 HEAPS = ((640, "G1"), (1024, "G1"), (640, "Parallel"))
 BLOCKS = (256, 512, 1000, 1024, 1024, 1500, 2000)
 MOST_FLOPS = 5e10
-PATIENCE_SECONDS = 50
+PATIENCE_SECONDS = 90
 OF_MEMORY = re.compile(r"OutOfMemoryError|bigger than spark\.driver\.maxResultSize")
 
-# Who multiplies, what, and between which shares of the heap the inputs and the product lie.
+# Who multiplies, what, and between which shares of the heap the data lies: the inputs and the
+# product, or for `rows` the inputs alone, and for `collected` the product alone.
 KINDS = (
-    ("mllib", "dense", (0.2, 1.0)),
-    ("forced", "dense", (0.5, 2.0)),
-    ("mllib", "sparse", (0.2, 1.0)),
-    ("forced", "skewed", (0.7, 4.0)),
-    ("mllib", "dense", (0.2, 1.0)),
-    ("tuned", "dense", (0.7, 2.0)),
-    ("mllib", "rows", (0.06, 0.25)),
-    ("tuned", "collected", (0.08, 0.5)),
-    ("mllib", "dense", (0.2, 1.0)),
-    ("forced", "dense", (0.5, 2.0)),
-    ("mllib", "entries", (0.2, 1.0)),
-    ("tuned", "skewed", (0.7, 4.0)),
+    ("mllib", "dense", (0.45, 1.2)),
+    ("forced", "dense", (0.9, 2.5)),
+    ("mllib", "sparse", (0.4, 1.2)),
+    ("forced", "skewed", (1.0, 4.0)),
+    ("mllib", "dense", (0.45, 1.2)),
+    ("tuned", "dense", (0.9, 2.5)),
+    ("mllib", "rows", (0.03, 0.12)),
+    ("tuned", "collected", (0.06, 0.3)),
+    ("mllib", "dense", (0.45, 1.2)),
+    ("forced", "dense", (0.9, 2.5)),
+    ("mllib", "entries", (0.4, 1.2)),
+    ("tuned", "skewed", (1.0, 4.0)),
 )
 
 
@@ -62,10 +63,14 @@ class Trial:
 def shaped(case: Case, what: str, draw: random.Random) -> Case:
     m, k, n = case.shape
     if what == "rows":
-        return replace(case, form="rows", cached=False)
+        return replace(
+            case, form="rows", cached=False, block=(draw.choice((1024, 2048, 4096)),) * 3
+        )
     if what == "skewed":
-        density = 10 ** draw.uniform(4.3, 5.3) / (max(m, n) * k)
-        return replace(case, form="skewed", density=(min(density, 0.01),) * 2)
+        # With several blocks along k, a task must keep its sums.
+        side = int(math.sqrt(m * n))
+        density = min(10 ** draw.uniform(4.3, 5.7) / side**2, 0.03)
+        return replace(case, shape=(side,) * 3, form="skewed", density=(density, density))
     if what in ("sparse", "entries"):
         density = min(10 ** draw.uniform(-3, -1), 2e6 / (max(m, n) * k) if what == "entries" else 1)
         form = "entries" if what == "entries" else "blocks"
@@ -79,8 +84,10 @@ def drawn(seed: int, heap_mib: int, first_kind: int) -> Iterator[Trial]:
     for at, (how, what, (least, most)) in zip(count(), islice(cycle(KINDS), first_kind, None)):
         for case in (shaped(each, what, draw) for each in cases):
             (m, k, n), (left, right) = case.shape, case.density
-            share = 8 * (m * k * left + k * n * right + m * n) / 2**20 / heap_mib
-            flops = 2 * math.prod(case.shape) * left * (4 if how == "mllib" else 1)
+            inputs, product = m * k * left + k * n * right, m * n
+            cells = {"rows": inputs, "collected": product}.get(what, inputs + product)
+            share = 8 * cells / 2**20 / heap_mib
+            flops = 2 * math.prod(case.shape) * left * right * (4 / right if how == "mllib" else 1)
             if least <= share <= most and flops <= MOST_FLOPS * 2:
                 yield Trial(case, how, what == "collected", seed + at)
                 break
@@ -94,7 +101,7 @@ def attempt(trial: Trial, verdict: Path) -> None:
         plan = (advice.current if trial.how == "mllib" else advice.tuned).to_dict()
         if trial.how == "forced":
             plans = [run["plan"] for run in harness.describe(a, b, "all")]
-            ours = [each for each in plans if each["operator"] != "mllib" and each["tasks"] <= 16]
+            ours = [each for each in plans if each["operator"] != "mllib" and each["tasks"] <= 8]
             plan = random.Random(trial.seed).choice(ours or [plan])
         verdict.write_text(json.dumps(plan))
         if trial.how == "mllib":
@@ -102,7 +109,9 @@ def attempt(trial: Trial, verdict: Path) -> None:
         elif trial.is_collected:
             mpec.multiply(a, b).toLocalMatrix()
         else:
-            trials.seconds(lambda: mpec.multiply(a, b, plan=plan if trial.how == "forced" else None))
+            trials.seconds(
+                lambda: mpec.multiply(a, b, plan=plan if trial.how == "forced" else None)
+            )
 
 
 class Heap(contextlib.ExitStack):

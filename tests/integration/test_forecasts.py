@@ -1,4 +1,4 @@
-"""What a forecast takes in beside the shapes: probes, inputs that must be made, and earlier runs."""
+"""What a forecast takes in beside the shapes: probes, inputs to be made, and earlier runs."""
 
 import json
 import os
@@ -61,7 +61,9 @@ def test_a_bad_speed_is_named(speeds):
 def test_the_command_takes_the_same_speeds(cli):
     flags = "--executors 4 --cores 8 --memory 32g --block 1000 --partitions 64 --json"
     speeds = "--blas 30 --threads-per-core 2 --network-mbps 500"
-    printed = json.loads(cli("advise", "16000x16000", "16000x16000", *f"{flags} {speeds}".split())[1])
+    printed = json.loads(
+        cli("advise", "16000x16000", "16000x16000", *f"{flags} {speeds}".split())[1]
+    )
     expected = on_cluster(blas=30, threads_per_core=2, network_mbps=500)
     assert printed["current"] == expected.current.to_dict()
 
@@ -69,7 +71,10 @@ def test_the_command_takes_the_same_speeds(cli):
 def test_a_conversion_is_priced_without_being_run(spark):
     def advice(block, **form):
         row = {"m": 6000, "k": 6000, "n": 8, **dict.fromkeys(LAYOUT, block), "partitions": 2}
-        with trials.inputs({**row, "cached": False, **form}) as sides, shuffled_bytes(spark) as sent:
+        with (
+            trials.inputs({**row, "cached": False, **form}) as sides,
+            shuffled_bytes(spark) as sent,
+        ):
             found = mpec.advise(*sides).current
         assert not any(sent)
         return found
@@ -125,13 +130,12 @@ def learning(spark, tmp_path):
     """Two cached inputs, and a home that has learned nothing."""
     sides = [blocks(spark, random(*shape), 1000).cache() for shape in ((2000, 20), (20, 20))]
     stated = {"spark.mpec.learn": "true", "spark.mpec.home": str(tmp_path)}
-    before = {key: spark.conf.get(key) for key in stated}
     for key, value in stated.items():
         spark.conf.set(key, value)
     mpec.advise(*sides)
     yield sides
-    for key, value in before.items():
-        spark.conf.set(key, value)
+    spark.conf.set("spark.mpec.learn", "false")
+    spark.conf.unset("spark.mpec.home")
 
 
 def after_the_listener(a, b):

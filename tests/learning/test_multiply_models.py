@@ -164,7 +164,10 @@ def test_runs_on_one_cluster_get_a_simple_model_that_holds_on_a_larger_one(tmp_p
         cluster = {"workers": workers, "cores": cores, "partitions": 4 * workers * cores}
         blocks = {f"block_{axis}": 500 for axis in "mkn"}
         sides = np.array([8, 10, 12, 16, 20, 24, 32, 40]) * 1000
-        rows = [{**dict.fromkeys("mkn", int(side)), **blocks, **cluster, "place": "here"} for side in sides]
+        rows = [
+            {**dict.fromkeys("mkn", int(side)), **blocks, **cluster, "place": "here"}
+            for side in sides
+        ]
         return Runs(rows, 20 + 1e-9 * sides.astype(float) ** 3 / workers / cores)
 
     small, large = runs(2, 4), runs(16, 16)

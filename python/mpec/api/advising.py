@@ -97,7 +97,12 @@ def advise(
         )
     operands = encoding.encode([a, b], [transpose_a, transpose_b], columns, folder=None)
     request = AdviseProduct(
-        operands=operands, exact=bool(exact), splits=splits, kept=kept, cluster=stated, collected=collected
+        operands=operands,
+        exact=bool(exact),
+        splits=splits,
+        kept=kept,
+        cluster=stated,
+        collected=collected,
     )
     return Advice._from_reply(live.bridge().call(request))
 

@@ -58,6 +58,10 @@ class Cluster:
 
 
 def _speed(value: object, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, numbers.Real)
+        or not 0 < float(value) < math.inf
+    ):
         raise MpecError(f"{name} must be a number above 0, not {value!r}")
     return float(value)

@@ -81,7 +81,9 @@ def advise_on_shapes(
 ) -> Advice:
     stated = None if cluster is None else cluster_fields(cluster)
     return Advice._from_reply(
-        any_bridge().call(AdviseShapes(shapes=shapes, cluster=stated, model=model, collected=collected))
+        any_bridge().call(
+            AdviseShapes(shapes=shapes, cluster=stated, model=model, collected=collected)
+        )
     )
 
 

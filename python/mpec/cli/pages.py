@@ -113,7 +113,9 @@ def of_calibration(found: Calibration) -> Iterator[PagePart]:
 
 
 def of_cluster_choice(found: ClusterChoice) -> Iterator[PagePart]:
-    yield from _texts([found.verdict, *(line for text in found._needs for line in text.splitlines())])
+    yield from _texts(
+        [found.verdict, *(line for text in found._needs for line in text.splitlines())]
+    )
     if found.front:
 
         def drawn(name: str, style: Style, options: list[Option]) -> SeriesFields:

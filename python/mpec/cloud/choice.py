@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from mpec.api.shapes import shape_arguments
-from mpec.cloud.catalog import CURRENT_OFFERS, CURRENT_PRICES, PAPER_OFFERS, PAPER_PRICES_DATE, Offer, read_catalog
+from mpec.cloud.catalog import (
+    CURRENT_OFFERS,
+    CURRENT_PRICES,
+    PAPER_OFFERS,
+    PAPER_PRICES_DATE,
+    Offer,
+    read_catalog,
+)
 from mpec.conf import tunable
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_duration, parse_usd, positive_int
@@ -149,15 +156,23 @@ def _with(front: list[Option], best: Option | None) -> list[Option]:
 
 
 def _times(options: list[Option]) -> list[str]:
-    spelt = iter(units.durations(s for each in options for s in (each.seconds, *each.seconds_range)))
-    return [f"{usual} ({low} to {high})" for usual, low, high in zip(spelt, spelt, spelt, strict=True)]
+    spelt = iter(
+        units.durations(s for each in options for s in (each.seconds, *each.seconds_range))
+    )
+    return [
+        f"{usual} ({low} to {high})" for usual, low, high in zip(spelt, spelt, spelt, strict=True)
+    ]
 
 
 def _needs(best: Option | None, result_bytes: int) -> list[str]:
     result, disk = units.sizes([result_bytes, best.disk_bytes if best else 0])
     if best is None:
         return [f"The result is {result}."]
-    shuffles = f"each machine needs {disk} of disk for shuffles" if best.disk_bytes else "nothing is shuffled"
+    shuffles = (
+        f"each machine needs {disk} of disk for shuffles"
+        if best.disk_bytes
+        else "nothing is shuffled"
+    )
     return [f"The result is {result}, and {shuffles}.\nspark-submit {best.flags}"]
 
 

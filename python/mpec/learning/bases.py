@@ -12,6 +12,7 @@ from mpec.learning.methods import auto
 from mpec.learning.methods.sample import Sample
 
 _FOLDS = 10
+_NEGLIGIBLE = 0.005
 _FLOOR = "shape:one"
 
 # For a table that gives the blocks and partitions: the work falls on the cores in whole tasks.
@@ -33,7 +34,7 @@ def offered(sample: Sample) -> list[Sample]:
 
 
 def simplest_good(samples: Sequence[Sample]) -> int:
-    """The place of the one with the fewest rates among those that the runs cannot tell from the best.
+    """Which has the fewest rates, of those that the runs cannot tell from the best.
 
     Runs on one cluster fit many sums equally well, and those part on a larger one.
     """
@@ -44,7 +45,7 @@ def simplest_good(samples: Sequence[Sample]) -> int:
 
     def rank(at: int) -> tuple[bool, float, float]:
         excess = errors[at] - best
-        is_worse = excess.mean() > excess.std(ddof=1) / math.sqrt(len(excess))
+        is_worse = excess.mean() > max(_NEGLIGIBLE, excess.std(ddof=1) / math.sqrt(len(excess)))
         return is_worse, len(samples[at].basis) or math.inf, round(errors[at].mean(), 6)
 
     return min(range(len(samples)), key=rank)

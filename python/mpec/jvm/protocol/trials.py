@@ -49,7 +49,7 @@ class ForgetInputs(Call[None]):
 
 @dataclass(frozen=True, kw_only=True)
 class DescribePlans(Call[list[Document]]):
-    """Plain MLlib's plan, all of mpec's, or the tuned one, as the history has them, with what priced them."""
+    """Plain MLlib's plan, all of mpec's, or the tuned one, with the paces that priced them."""
 
     left: JvmObject
     right: JvmObject

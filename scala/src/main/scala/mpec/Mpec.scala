@@ -41,7 +41,12 @@ object Mpec {
 
   /** Advice on `a * b` and then `toLocalMatrix()`. */
   def adviseCollected(a: MatrixLike, b: MatrixLike): Advice = new LiveAdvisor(session)
-    .product(Multiplicand(a), Multiplicand(b), exact = false, driverCopies = CollectCost.CopiesInScala)
+    .product(
+      Multiplicand(a),
+      Multiplicand(b),
+      exact = false,
+      driverCopies = CollectCost.CopiesInScala
+    )
 
   /** Advice on running a DataFrame, and on the Gram product of the matrix that it holds. */
   def advise(df: DataFrame): Advice = advise(df, FrameOptions(), exact = false)

@@ -47,7 +47,10 @@ class CorrectionsSuite extends AnyFunSuite {
     val steady = Seq(0, 3, 15).map(count => power(runs("a", Seq.fill(count)(12.0): _*)))
     assert(math.abs(steady(0) - 1) < 1e-9 && steady(1) < 0.8 && steady(2) < 0.55)
     assert(power(runs("a", 5, 20, 10, 4, 25)) > 1)
-    assert(power(runs("a", Seq.fill(15)(12.0): _*), size = 2) > 0.8, "one product says little of another")
+    assert(
+      power(runs("a", Seq.fill(15)(12.0): _*), size = 2) > 0.8,
+      "one product says little of another"
+    )
   }
 
   test("runs that were stored with no size are matched by their time and operator") {

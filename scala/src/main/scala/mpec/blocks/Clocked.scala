@@ -7,7 +7,8 @@ import org.apache.spark.{Partition, Partitioner, TaskContext}
 import mpec.kernel.Block
 
 /** Adds up the time that tasks spend on making its blocks, and none that they spend on using them. */
-final class Clocked private (parent: RDD[Block], nanos: LongAccumulator) extends RDD[Block](parent) {
+final class Clocked private (parent: RDD[Block], nanos: LongAccumulator)
+    extends RDD[Block](parent) {
   override val partitioner: Option[Partitioner] = parent.partitioner
 
   /** By which a stage's accumulators name it. */

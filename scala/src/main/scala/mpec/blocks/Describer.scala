@@ -10,7 +10,12 @@ import mpec.cost.{Making, Operand, Storage}
 import mpec.kernel.Block
 
 /** A BlockMatrix as the planner sees it. `survey` is None where only a sample was read. */
-final case class Described(blocks: RDD[Block], operand: Operand, survey: Option[Survey], making: Option[Making] = None) {
+final case class Described(
+    blocks: RDD[Block],
+    operand: Operand,
+    survey: Option[Survey],
+    making: Option[Making] = None
+) {
   def repeatsBlocks: Boolean = survey.exists(_.repeatsBlocks)
   def isAllDense: Boolean = survey.fold(!operand.sparse)(_.isAllDense)
   def isFull: Boolean = operand.presentShare == 1
@@ -48,7 +53,8 @@ final class Describer(sc: SparkContext) {
         .get(origin.blocks.id)
         .map(found => if (origin.transposed) found.transpose else found)
       def turned(side: Operand) = if (origin.transposed) side.transpose else side
-      def sample = samples.getOrElseUpdate(origin.blocks.id, Sample.of(origin.blocks, turned(shape)))
+      def sample =
+        samples.getOrElseUpdate(origin.blocks.id, Sample.of(origin.blocks, turned(shape)))
       val operand = survey.fold(turned(sample.operand))(_.describe(shape))
       val snapshot = snapshotOf(origin.blocks)
       val executors = if (snapshot.isComplete) snapshot.holders.map(_.head) else Nil
@@ -57,7 +63,12 @@ final class Describer(sc: SparkContext) {
         placement = operand.placement.map(_.copy(executors = executors))
       )
       val making = if (survey.isEmpty) Some(sample.making) else None
-      Described(matrix.blocks, lying, survey, making.filter(_ => !Ancestry.isSettled(origin.blocks)))
+      Described(
+        matrix.blocks,
+        lying,
+        survey,
+        making.filter(_ => !Ancestry.isSettled(origin.blocks))
+      )
     }
   }
 

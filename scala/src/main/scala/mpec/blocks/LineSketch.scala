@@ -37,7 +37,8 @@ private[blocks] object LineSketch {
 
   def sum(sketches: Seq[Array[Long]]): Array[Long] = {
     val filled = sketches.filter(_.nonEmpty)
-    if (filled.isEmpty) Array.emptyLongArray else Array.tabulate(Length)(at => filled.map(_(at)).sum)
+    if (filled.isEmpty) Array.emptyLongArray
+    else Array.tabulate(Length)(at => filled.map(_(at)).sum)
   }
 
   /** One of `Skew`'s figures, for the rows. What the sketch's own error could explain is even. */

@@ -1,8 +1,8 @@
 package mpec.blocks
 
-import org.apache.spark.ShuffleDependency
 import org.apache.spark.mpecshim.Internals
 import org.apache.spark.rdd.RDD
+import org.apache.spark.{ShuffleDependency, TaskContext}
 
 import mpec.cost.{Grouping, Making, Operand}
 import mpec.kernel.Block
@@ -11,7 +11,7 @@ import mpec.kernel.Block
 final case class Sample(operand: Operand, making: Making)
 
 object Sample {
-  private val MostBlocks = 4
+  private val StartingNanos = (100L * 1000 * 1000, 3000L * 1000 * 1000)
   private val EnoughNanos = 300L * 1000 * 1000
 
   /** `IndexedRowMatrix.toBlockMatrix` makes a block sparse up to this density. */
@@ -32,27 +32,47 @@ object Sample {
     rdd.context.runJob(rdd, look, rdd.partitions.indices.takeRight(1)).toSeq
 
   private def ofBlocks(blocks: RDD[Block], shape: Operand): Sample = {
-    val (rows, cols) = (shape.rows, shape.cols)
+    val (rows, cols, last) = (shape.rows, shape.cols, blocks.partitions.lastOption)
     val replies = inLastPartition(blocks) { arriving =>
-      val (report, start) = (new SurveyReport(rows, cols), System.nanoTime())
-      // The first block also pays for whatever its task must start, so the quickest shows the pace.
-      var (count, quickest, last) = (0, Long.MaxValue, start)
-      while (count < MostBlocks && (count < 2 || last - start < EnoughNanos) && arriving.hasNext) {
-        val block = arriving.next()
-        val now = System.nanoTime()
-        report.add(block)
-        val cells = (block._2.numRows.toLong * block._2.numCols).max(1)
-        quickest = quickest.min((now - last) * 1000 / cells)
-        last = System.nanoTime()
-        count += 1
-      }
-      (if (count == 0) 0L else quickest) +: report.result
+      val first = new Reading(arriving, new SurveyReport(rows, cols))
+      // Python sends blocks in bursts, so a short partition shows its pace only as a whole, and
+      // only once its worker has started.
+      val timed =
+        if (
+          !first.isWhole || first.firstNanos < StartingNanos._1 || first.firstNanos > StartingNanos._2
+        ) first
+        else new Reading(blocks.iterator(last.get, TaskContext.get()), new SurveyReport(rows, cols))
+      timed.picosPerCell +: first.report.result
     }
     val seen = SurveyReport.read(replies.map(_.tail), shape)
     val operand =
       if (seen.sparseCells == 0) shape
       else shape.copy(sparse = true, density = seen.sparseValues.max(1) / seen.cells)
     Sample(operand, Making(isRight = false, replies.map(_.head).sum / 1e12 * shape.cells))
+  }
+
+  /** Takes blocks until the partition ends, or for a while after the first. */
+  private final class Reading(arriving: Iterator[Block], val report: SurveyReport) {
+    private val start = System.nanoTime()
+    private var (cells, firstCells) = (0L, 0L)
+    var firstNanos = 0L
+
+    private def elapsed = System.nanoTime() - start
+
+    while ((cells == firstCells || elapsed - firstNanos < EnoughNanos) && arriving.hasNext) {
+      val block = arriving.next()
+      report.add(block)
+      cells += block._2.numRows.toLong * block._2.numCols
+      if (firstCells == 0) { firstCells = cells; firstNanos = elapsed }
+    }
+
+    private val nanos = elapsed
+
+    val isWhole: Boolean = cells == firstCells || nanos - firstNanos < EnoughNanos
+
+    def picosPerCell: Long =
+      if (isWhole) (if (cells == 0) 0 else 1000 * nanos / cells)
+      else 1000 * (nanos - firstNanos) / (cells - firstCells)
   }
 
   /** One block would take the whole conversion, which is slow and may not fit. Its input does not. */
@@ -78,10 +98,14 @@ object Sample {
     val values = whole(1).min(shape.cells).max(1)
     val density = values / shape.cells
     val operand =
-      if (isOfEntries || density <= MllibSparseUpTo) shape.copy(density = density).withScatteredEntries
+      if (isOfEntries || density <= MllibSparseUpTo)
+        shape.copy(density = density).withScatteredEntries
       else shape
     val isWritten = Internals.isWritten(source.context, shuffle)
     val grouping = Grouping(whole(0).min(values), values, isWritten)
-    Sample(operand, Making(isRight = false, 0, if (isWritten) 0 else whole(2) / 1e9, Some(grouping)))
+    Sample(
+      operand,
+      Making(isRight = false, 0, if (isWritten) 0 else whole(2) / 1e9, Some(grouping))
+    )
   }
 }

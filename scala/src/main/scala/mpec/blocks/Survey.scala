@@ -14,7 +14,8 @@ final class PartitionSurvey(
     val sketch: Array[Long] = Array.emptyLongArray
 ) {
   def bytes: Double = 8 * (cells - sparseCells) + 12 * sparseValues
-  def transpose: PartitionSurvey = new PartitionSurvey(cols, rows, cells, sparseCells, sparseValues, LineSketch.transpose(sketch))
+  def transpose: PartitionSurvey =
+    new PartitionSurvey(cols, rows, cells, sparseCells, sparseValues, LineSketch.transpose(sketch))
 }
 
 /** Where every block of a matrix lies.
@@ -64,13 +65,18 @@ final class Survey(
     val sparse = sparseCells > cells / 2
     val bytes = partitions.map(_.bytes)
     val largestShare = if (bytes.sum > 0) bytes.max / bytes.sum else 1
-    shape.copy(
-      density = if (sparse) stored.max(1) / cells else 1,
-      sparse = sparse,
-      presentShare = (cells.max(1) / shape.rows.length / shape.cols.length).min(1),
-      placement =
-        Some(Placement(rowSpread, transpose.rowSpread, largestShare)).filter(_ => isStable)
-    ).withSkew(if (sparse) Skew(rowSkew(shape.rows.length), transpose.rowSkew(shape.cols.length)) else Skew.Even)
+    shape
+      .copy(
+        density = if (sparse) stored.max(1) / cells else 1,
+        sparse = sparse,
+        presentShare = (cells.max(1) / shape.rows.length / shape.cols.length).min(1),
+        placement =
+          Some(Placement(rowSpread, transpose.rowSpread, largestShare)).filter(_ => isStable)
+      )
+      .withSkew(
+        if (sparse) Skew(rowSkew(shape.rows.length), transpose.rowSkew(shape.cols.length))
+        else Skew.Even
+      )
   }
 
   private lazy val sketch = LineSketch.sum(partitions.map(_.sketch))

@@ -18,7 +18,9 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
     val advisor = call.cluster
       .map { stated =>
         val sized = Decode.cluster(stated, environment.driverBlas)
-        val cluster = Decode.description(stated).applyTo(sized, environment.driverKernel, environment.driverPaces)
+        val cluster = Decode
+          .description(stated)
+          .applyTo(sized, environment.driverKernel, environment.driverPaces)
         environment.advisor(cluster, master = None)
       }
       .orElse(Session.active.map(_.planning.advisor(Probing.All)))
@@ -26,12 +28,25 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
         val example = "cluster=mpec.Cluster(executors=4, cores=8, memory='16g')"
         throw new MpecException(s"with no Spark session, say which cluster: $example")
       }
-    reply(Decode.shapes(call.shapes).advise(advisor.copy(occasion = Occasion(Nil, Decode.driverCopies(call.collected)))))
+    reply(
+      Decode
+        .shapes(call.shapes)
+        .advise(advisor.copy(occasion = Occasion(Nil, Decode.driverCopies(call.collected))))
+    )
   }
 
   def adviseProduct(call: AdviseProduct): AdviceReply = {
     val (sides, kept) = (caller.operands(call.operands), call.kept.map(Decode.kept))
-    reply(liveAdvisor(call.cluster).product(sides(0), sides(1), call.exact, call.splits, kept, Decode.driverCopies(call.collected)))
+    reply(
+      liveAdvisor(call.cluster).product(
+        sides(0),
+        sides(1),
+        call.exact,
+        call.splits,
+        kept,
+        Decode.driverCopies(call.collected)
+      )
+    )
   }
 
   def adviseFrame(call: AdviseFrame): AdviceReply = {
@@ -67,7 +82,8 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
     live =>
       other.fold(live) { stated =>
         val sized = Decode.cluster(stated, live.cluster.blas)
-        val cluster = Decode.description(stated).applyTo(sized, live.cluster.kernel, live.cluster.speeds.paces)
+        val cluster =
+          Decode.description(stated).applyTo(sized, live.cluster.kernel, live.cluster.speeds.paces)
         live.copy(cluster = cluster, mostExecutors = None, warmth = None)
       }
   )

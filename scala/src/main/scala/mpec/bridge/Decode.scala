@@ -45,7 +45,8 @@ object Decode {
     Description(sent.blas, sent.gflops, sent.threadsPerCore.map(_.toDouble), sent.networkMbps)
 
   /** How many copies of a product the driver holds for an action from Python. */
-  def driverCopies(isCollected: Boolean): Double = if (isCollected) CollectCost.CopiesInPython else 0
+  def driverCopies(isCollected: Boolean): Double =
+    if (isCollected) CollectCost.CopiesInPython else 0
 
   private def block(sizes: Seq[Int]) = BlockSize(sizes(0), sizes(1), sizes(2))
 }

@@ -16,7 +16,9 @@ object MachinePricing {
     val shapes = Decode.shapes(call.shapes)
     val described = Cluster(1, 1, GiB, GiB, environment.driverBlas)
     val problem = shapes.problem(described)
-    val resultBytes = problem.kept.fold((if (call.mllib) problem.result else problem.product(1)).bytes)(_.bytes(problem))
+    val resultBytes = problem.kept.fold(
+      (if (call.mllib) problem.result else problem.product(1)).bytes
+    )(_.bytes(problem))
     val base = environment.advisor(described, master = None).model
     val calibrated = environment.models.all.reverse.flatMap(model =>
       model.site.flatMap(_.instanceType).map(_ -> model)
@@ -32,7 +34,14 @@ object MachinePricing {
   }
 
   private def machine(sent: MachineFields) =
-    Machine(sent.name, sent.vcpus, sent.threadsPerCore, sent.memoryBytes, sent.cpuMhz, sent.networkMbps)
+    Machine(
+      sent.name,
+      sent.vcpus,
+      sent.threadsPerCore,
+      sent.memoryBytes,
+      sent.cpuMhz,
+      sent.networkMbps
+    )
 
   private def toMessage(quote: Quote) = QuoteFields(
     count = quote.cluster.executors,
@@ -43,6 +52,8 @@ object MachinePricing {
     basis = if (quote.isCalibrated) "calibrated" else "estimated",
     diskBytes = quote.plan.demand.shuffleBytes / quote.cluster.executors,
     driverMemory = memorySetting(quote.cluster.driverHeapBytes),
-    partitions = if (quote.plan.operator == MllibCost.name) quote.plan.choice.partitions else quote.cluster.slots
+    partitions =
+      if (quote.plan.operator == MllibCost.name) quote.plan.choice.partitions
+      else quote.cluster.slots
   )
 }

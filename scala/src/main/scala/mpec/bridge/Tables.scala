@@ -26,7 +26,8 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       extrapolations = priced.map(_.plan.extrapolation.map(_.toString)),
       names = names,
       features = priced.map(row => names.map(row.features.get)),
-      rates = Term.all.map(term => term.toString -> priced.headOption.fold(model)(_.model).rate(term)),
+      rates =
+        Term.all.map(term => term.toString -> priced.headOption.fold(model)(_.model).rate(term)),
       blas = BlasFields(model.blas.name, model.blas.gflops),
       kernel = model.kernel.map(kernel => BlasFields(kernel.name, kernel.gflops))
     )
@@ -84,7 +85,9 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       Blas.Assumed
     )
     val cores = field("cores").orElse(field("vcpus")).fold(1)(_.int)
-    val threads = field("threads_per_core").filter(_ => model.knowsThreads).fold(1.0)(stated => Speeds.threadsPerCore(cores, stated.double))
+    val threads = field("threads_per_core")
+      .filter(_ => model.knowsThreads)
+      .fold(1.0)(stated => Speeds.threadsPerCore(cores, stated.double))
     Cluster(
       workers,
       cores,
@@ -92,12 +95,19 @@ final class Tables(model: TimeModel, defaults: Option[Json]) {
       field("driver_heap_bytes").filter(_ => !local).fold(heap)(_.double),
       blas,
       local
-    ).withSpeeds(Speeds(Some(kernel), field("network_mbps").map(_.double), threadsPerCore = threads))
+    ).withSpeeds(
+      Speeds(Some(kernel), field("network_mbps").map(_.double), threadsPerCore = threads)
+    )
   }
 }
 
 object Tables {
-  private final case class Priced(plan: Plan, features: Map[String, Double], dataFits: Boolean, model: TimeModel)
+  private final case class Priced(
+      plan: Plan,
+      features: Map[String, Double],
+      dataFits: Boolean,
+      model: TimeModel
+  )
 
   /** A cluster under the names of a table's columns. */
   def columnsOf(cluster: Cluster): Json = Json.document(

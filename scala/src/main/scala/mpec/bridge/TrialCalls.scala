@@ -43,7 +43,8 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
 
   def describePlans(call: DescribePlans): Seq[Json] = {
     val sides = Seq(call.left, call.right).map(side => Multiplicand(caller.blockMatrix(side)))
-    val (problem, unsized) = new LiveAdvisor(Session.required).posed(sides(0), sides(1), exact = false)
+    val (problem, unsized) =
+      new LiveAdvisor(Session.required).posed(sides(0), sides(1), exact = false)
     val advisor = unsized.sizedFor(problem)
     val plans = call.which match {
       case "plain" => Seq(advisor.pricer.plain(problem, call.splits))
@@ -52,9 +53,17 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
     }
     val paces = advisor.cluster.speeds.paces
     plans.map { plan =>
-      val run = MultiplyRecord(problem, advisor.forecast(problem, plan), advisor.cluster, call.which != "plain", None).toJson
+      val run = MultiplyRecord(
+        problem,
+        advisor.forecast(problem, plan),
+        advisor.cluster,
+        call.which != "plain",
+        None
+      ).toJson
       val cold = advisor.warmth.toSeq.flatMap(advisor.forecast.warmUpAmounts(problem, plan, _))
-      run.putAll(Json.obj("paces" -> Json.obj(Pace.named(paces): _*), "warm_up" -> Json.obj(cold: _*)))
+      run.putAll(
+        Json.obj("paces" -> Json.obj(Pace.named(paces): _*), "warm_up" -> Json.obj(cold: _*))
+      )
       Json.document(run)
     }
   }

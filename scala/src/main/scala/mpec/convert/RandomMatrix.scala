@@ -37,9 +37,13 @@ object RandomMatrix {
   def throughRows(sc: SparkContext, shape: Operand, seed: Long): BlockMatrix = {
     val width = shape.cols.length
     val rows = sc.range(0, shape.rows.length, 1, shape.partitions).map { row =>
-      IndexedRow(row, Vectors.dense(new SplittableRandom(seed * 1000003 + row).doubles(width).toArray))
+      IndexedRow(
+        row,
+        Vectors.dense(new SplittableRandom(seed * 1000003 + row).doubles(width).toArray)
+      )
     }
-    new IndexedRowMatrix(rows, shape.rows.length, width.toInt).toBlockMatrix(shape.rows.blockSize, shape.cols.blockSize)
+    new IndexedRowMatrix(rows, shape.rows.length, width.toInt)
+      .toBlockMatrix(shape.rows.blockSize, shape.cols.blockSize)
   }
 
   /** Entries at random places, put in blocks by MLlib. */
@@ -50,7 +54,12 @@ object RandomMatrix {
   /** The same with hubs: the first rows and columns have most of the entries. */
   def skewed(sc: SparkContext, shape: Operand, seed: Long, cluster: Cluster): BlockMatrix =
     EntrySource
-      .Known(entries(sc, shape, seed, 4), shape.rows.length, shape.cols.length, (shape.cells * shape.density).toLong)
+      .Known(
+        entries(sc, shape, seed, 4),
+        shape.rows.length,
+        shape.cols.length,
+        (shape.cells * shape.density).toLong
+      )
       .toBlocks((shape.rows.blockSize, shape.cols.blockSize), cluster)
 
   private def entries(sc: SparkContext, shape: Operand, seed: Long, power: Double) = {

@@ -67,8 +67,11 @@ final case class RowSource(
 
   override def making(block: (Int, Int)): Option[Making] = {
     val values = summary.density * summary.count * summary.width
-    val records = if (summary.density < 1) values else summary.count * describe(block).cols.blocks.toDouble
-    Some(Making(isRight = false, 0, scan.seconds, Some(Grouping(records, values)), isInBlocks = false))
+    val records =
+      if (summary.density < 1) values else summary.count * describe(block).cols.blocks.toDouble
+    Some(
+      Making(isRight = false, 0, scan.seconds, Some(Grouping(records, values)), isInBlocks = false)
+    )
   }
 
   protected def pieces(output: Output): RDD[Piece] = {

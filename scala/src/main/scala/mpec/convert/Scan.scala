@@ -15,7 +15,11 @@ import mpec.MpecException
   * @param tallies what the pass found in each partition
   * @param seconds what its tasks took, in all
   */
-final class Scan[T] private (val records: RDD[T], val tallies: Array[Array[Long]], val seconds: Double)
+final class Scan[T] private (
+    val records: RDD[T],
+    val tallies: Array[Array[Long]],
+    val seconds: Double
+)
 
 object Scan {
 
@@ -55,7 +59,11 @@ object Scan {
         }
       }
     }
-    new Scan(new SameMembers(checked), found.map(_.drop(Fingerprint.Fields).init), found.map(_.last).sum / 1e9)
+    new Scan(
+      new SameMembers(checked),
+      found.map(_.drop(Fingerprint.Fields).init),
+      found.map(_.last).sum / 1e9
+    )
   }
 
   def thenCheck[T](records: Iterator[T])(check: => Unit): Iterator[T] =

@@ -32,7 +32,10 @@ object Arithmetic {
     if (skips(left) && skips(right)) {
       val scanned =
         problem.blockPairs * problem.n.meanBlock * (1 + right.density * problem.k.meanBlock)
-      stage.add(Term.SparseSparseFlops, flops * left.density * right.density * problem.hubFactor + scanned)
+      val meeting = flops * left.density * right.density
+      stage.add(Term.SparseSparseFlops, meeting + scanned)
+      // The products of hubs go into dense sums, though at scattered places.
+      stage.add(Term.SparseDenseFlops, 4 * meeting * (problem.hubFactor - 1))
     } else if (skips(left)) stage.add(Term.SparseDenseFlops, flops * left.density)
     else if (skips(right)) stage.add(Term.SparseDenseFlops, flops * right.density)
     else dense(problem, stage, tiled = true)

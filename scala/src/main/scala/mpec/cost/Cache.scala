@@ -2,6 +2,7 @@ package mpec.cost
 
 /** What cached inputs take from an executor's heap. */
 object Cache {
+  private val BlocksPerClaim = 16.0
 
   /** The share of a matrix that a task must copy to read it. */
   def copiedShare(matrix: Operand): Double = if (matrix.storage == Storage.Memory) 0 else 1
@@ -20,6 +21,22 @@ object Cache {
     (others + fill(cached, room - others))
       .max(others + fill(cached.reverse, room - others))
       .max(fill(cached, room))
+  }
+
+  /** The heap that tasks fill as they read inputs which overflow the cache. Each tries to cache
+    * its partition again, and asks for room only once in so many blocks.
+    */
+  def refillingBytes(problem: Problem, cluster: Cluster): Double = {
+    val cached = problem.stored.filter(_.storage.usesMemory)
+    if (cached.map(bytesPerExecutor(_, cluster)).sum <= cluster.managedBytes) 0
+    else
+      cached.map { matrix =>
+        val ahead = (matrix.blocks * matrix.largestPartitionShare).min(BlocksPerClaim)
+        val unasked = cluster.tasksAtOnce(matrix.partitions.toDouble) * ahead * matrix.blockBytes
+        val bytes =
+          (cluster.managedBytes + unasked).min(cached.map(bytesPerExecutor(_, cluster)).sum)
+        bytes * Heap.block(matrix, cluster) / matrix.blockBytes.max(1)
+      }.max
   }
 
   /** The problem with inputs that overflow the cache marked as read from disk. */

@@ -78,7 +78,11 @@ final case class Cluster(
   def slowdown(running: Double): Double = (running * known.threadsPerCore / slots).max(1)
 
   /** What Spark shares between cached blocks and running tasks. */
-  def managedBytes: Double = (heapBytes - Cluster.ReservedBytes) * memoryFraction
+  def managedBytes: Double = (usableHeapBytes - Cluster.ReservedBytes).max(MiB) * memoryFraction
+
+  /** A collector with fixed generations keeps one survivor space, a ninth of the heap, empty. */
+  def usableHeapBytes: Double =
+    heapBytes * (if (known.collector.hasFixedGenerations) 8.0 / 9 else 1)
 
   /** The share of shuffled bytes that leave their executor. */
   def remoteShare: Double = 1 - 1.0 / executors

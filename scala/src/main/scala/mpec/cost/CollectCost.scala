@@ -13,7 +13,13 @@ object CollectCost {
   private val CopiesInTask = 3.0
 
   /** `before` with the collecting added. */
-  def demand(before: Demand, product: Operand, tasks: Double, copies: Double, work: Work): Demand = {
+  def demand(
+      before: Demand,
+      product: Operand,
+      tasks: Double,
+      copies: Double,
+      work: Work
+  ): Demand = {
     val cluster = work.cluster
     val whole = 8.0 * product.rows.length * product.cols.length
     val share = product.copy(partitions = tasks.max(1).toInt).largestPartitionShare

@@ -12,9 +12,6 @@ object Heap {
   private val IdleBytes = 110 * MiB
   private val CollectorShare = 0.015
 
-  /** Two survivor spaces, of a ninth of the heap each, are of no use to data that stays. */
-  private val SurvivorShare = 2.0 / 9
-
   private val BlockObjectBytes = 200.0
   private val ListedEntryBytes = 32.0
 
@@ -23,9 +20,17 @@ object Heap {
     Seq(1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 20, 24, 32, 40, 48, 64, 96, 128, 192, 256, 384, 512)
       .map(_ * GiB)
 
-  /** The room that holds no data. */
-  def overhead(heapBytes: Double, collector: Collector = Collector()): Double =
-    IdleBytes + heapBytes * (if (collector.hasFixedGenerations) SurvivorShare else CollectorShare)
+  def overhead(heapBytes: Double): Double = IdleBytes + CollectorShare * heapBytes
+
+  /** The room in an executor that holds no data. Where the generations are fixed, no array can
+    * straddle them, so the end of each may be lost.
+    */
+  def overhead(cluster: Cluster, problem: Problem): Double =
+    if (!cluster.speeds.collector.hasFixedGenerations) overhead(cluster.heapBytes)
+    else {
+      val largest = (problem.operands :+ problem.product(1)).map(_.blockBytes).max
+      IdleBytes + cluster.heapBytes - cluster.usableHeapBytes + 2 * largest
+    }
 
   /** G1 keeps an array from straddling regions unless it has them to itself: 2 MiB take 3 MiB. */
   def footprint(arrayBytes: Double, cluster: Cluster): Double = {

@@ -10,7 +10,7 @@ object MakingCost {
   private val Weighings = 11.0
 
   /** A tuple with its boxed numbers, and its place in an array. */
-  private val ValueBytes = 60.0
+  private val ValueBytes = 68.0
   private val RecordBytes = 50.0
 
   /** MLlib reads an input to list its blocks, and again to shuffle them. */
@@ -26,7 +26,13 @@ object MakingCost {
     if (making.isInBlocks) made(making, matrix, 1, work)
     else {
       writing.add(Term.InputSeconds, 2 * making.onceSeconds)
-      ReblockCost.demand(matrix, matrix.copy(partitions = ReblockCost.partitions(matrix, work.cluster)), work).taskBytes
+      ReblockCost
+        .demand(
+          matrix,
+          matrix.copy(partitions = ReblockCost.partitions(matrix, work.cluster)),
+          work
+        )
+        .taskBytes
     }
   }
 
@@ -39,7 +45,9 @@ object MakingCost {
         serialize(group, WritingShare, writing)
     }
     if (making.grouping.isEmpty) {
-      work.within(tasks, matrix.largestPartitionShare).add(Term.InputSeconds, reads * making.readSeconds)
+      work
+        .within(tasks, matrix.largestPartitionShare)
+        .add(Term.InputSeconds, reads * making.readSeconds)
       0
     } else grouped(making.grouping.get, matrix, reads, work)
   }
@@ -54,7 +62,8 @@ object MakingCost {
 
   private def grouped(group: Grouping, matrix: Operand, reads: Int, work: Work): Double = {
     val cluster = work.cluster
-    val tiling = MllibTiling(Problem(matrix, Operand(matrix.cols, matrix.cols, 1)), matrix.partitions, 1)
+    val tiling =
+      MllibTiling(Problem(matrix, Operand(matrix.cols, matrix.cols, 1)), matrix.partitions, 1)
     val share = matrix.rows.share(tiling.rowBlocks) * matrix.cols.share(tiling.colBlocks)
     val atOnce = cluster.tasksAtOnce(tiling.tiles)
     val bytes = group.values * ValueBytes + group.records * RecordBytes
@@ -64,8 +73,15 @@ object MakingCost {
 
     val reading = work.within(tiling.tiles, share)
     serialize(group, reads * (1 - WritingShare + spills * room / perTask.max(1)), reading)
-    val lengths = Seq(matrix.blocks * share, group.records * perBlock / bytes, group.values / group.records.max(1))
-    reading.add(Term.WeighedValues, reads * Weighings * group.values * lengths.map(weighedShare).product)
+    val lengths = Seq(
+      matrix.blocks * share,
+      group.records * perBlock / bytes,
+      group.values / group.records.max(1)
+    )
+    reading.add(
+      Term.WeighedValues,
+      reads * Weighings * group.values * lengths.map(weighedShare).product
+    )
     // To merge its spills, Spark holds a block's worth of each, and then the whole block.
     val merging = (perTask - spills * room) + spills * perBlock.min(room) + perBlock
     atOnce * (perTask.min(room.max(merging)) + 2 * Heap.block(matrix, cluster))

@@ -28,7 +28,11 @@ final case class Making(
   * @param driverCopies how many copies of a collected product the driver holds; 0 if it stays put
   * @param isSurveyed whether our operators already know where the inputs' blocks lie
   */
-final case class Occasion(makings: Seq[Making] = Nil, driverCopies: Double = 0, isSurveyed: Boolean = false) {
+final case class Occasion(
+    makings: Seq[Making] = Nil,
+    driverCopies: Double = 0,
+    isSurveyed: Boolean = false
+) {
   def isCollected: Boolean = driverCopies > 0
 
   /** The problem with the inputs that must be made stored as `storage` says. */

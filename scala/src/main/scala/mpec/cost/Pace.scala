@@ -51,11 +51,15 @@ object Pace extends Enumeration {
   def ratio(term: Term.Value, here: Readings, there: Readings): Double = {
     def of(pace: Value) = for (own <- here.get(pace); its <- there.get(pace)) yield own / its
     val processor = of(Processor).getOrElse(1.0)
-    def trusted(pace: Value) = of(pace).map(it => if (Partial(pace)) math.sqrt(it * processor) else it)
+    def trusted(pace: Value) =
+      of(pace).map(it => if (Partial(pace)) math.sqrt(it * processor) else it)
     val paces = behind(term).filter(there.contains)
     val probed =
       if (paces.isEmpty) 1
-      else paces.map(pace => there(pace) * trusted(pace).getOrElse(processor)).sum / paces.map(there).sum
+      else
+        paces.map(pace => there(pace) * trusted(pace).getOrElse(processor)).sum / paces
+          .map(there)
+          .sum
     // Tasks show one end of the real shuffle, and the probe both ends of a small one.
     of(Writing).filter(_ => term == Term.ObjectShuffleBytes).fold(probed) { seen =>
       if (here.contains(Serialization)) math.sqrt(seen * probed) else seen
@@ -65,7 +69,8 @@ object Pace extends Enumeration {
   /** A unit of a term takes a unit of each of these. A term with none is in probed seconds. */
   private def behind(term: Term.Value): Seq[Value] = term match {
     case Term.Stages | Term.Waves | Term.SurveyWaves => Seq(Launch)
-    case Term.Plannings | Term.IndexSteps | Term.Records | Term.KernelCalls | Term.WeighedValues => Seq(Objects)
+    case Term.Plannings | Term.IndexSteps | Term.Records | Term.KernelCalls | Term.WeighedValues =>
+      Seq(Objects)
     case Term.ShuffleSegments => Seq(Files)
     case Term.ObjectShuffleBytes => OfObjectShuffle
     case Term.BlockShuffleBytes => Seq(Copying, Compression, Disk, Allocation)

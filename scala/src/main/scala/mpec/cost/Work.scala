@@ -68,7 +68,8 @@ object Term extends Enumeration {
   val Kinds: Seq[String] = Seq("compute", "shuffle", "driver")
 
   def kindOf(term: Value): String = term match {
-    case Plannings | Stages | Waves | IndexSteps | BroadcastBytes | SurveyWaves | WarmUpSeconds => "driver"
+    case Plannings | Stages | Waves | IndexSteps | BroadcastBytes | SurveyWaves | WarmUpSeconds =>
+      "driver"
     case ObjectShuffleBytes | BlockShuffleBytes | NetworkBytes | DeserializedBytes | Records |
         ShuffleSegments | LinkSeconds | BoxedValues | BoxedRecords | WeighedValues =>
       "shuffle"

@@ -53,7 +53,14 @@ final class CorrectionStore(home: Home, subject: String) {
         isOurs = json("version").int <= Version
         val runs = if (isOurs) json("runs").items else Vector.empty
         val seen = runs.map { run =>
-          Observation(run("mllib").boolean, run("predicted_seconds").double, run("seconds").double, run.get("size").map(_.double), run.get("application").fold("")(_.text), run.get("disturbed").exists(_.boolean))
+          Observation(
+            run("mllib").boolean,
+            run("predicted_seconds").double,
+            run("seconds").double,
+            run.get("size").map(_.double),
+            run.get("application").fold("")(_.text),
+            run.get("disturbed").exists(_.boolean)
+          )
         }
         found = Corrections(seen.filter(run => run.predictedSeconds > 0 && run.seconds > 0))
       }

@@ -13,7 +13,8 @@ final class Probes(home: Home) {
   import Probes._
 
   def recall(machine: String, source: String): Option[Blas] =
-    read(machine)(json => Blas(json("library").text, json("gflops").double, source)).filter(_.isTimed)
+    read(machine)(json => Blas(json("library").text, json("gflops").double, source))
+      .filter(_.isTimed)
 
   def remember(machine: String, blas: Blas): Blas = {
     if (blas.source != Blas.Assumed)
@@ -24,11 +25,16 @@ final class Probes(home: Home) {
   /** With the processors that they were timed on, where those are another machine's. */
   def recallPaces(machine: String): Option[(Pace.Readings, Option[Processors])] =
     read(s"$machine|paces") { json =>
-      val processors = json.get("processors").map(at => Processors(at("threads").double, at("cores").double))
+      val processors =
+        json.get("processors").map(at => Processors(at("threads").double, at("cores").double))
       (Pace.from(json("paces").numbers), processors)
     }
 
-  def rememberPaces(machine: String, paces: Pace.Readings, processors: Option[Processors] = None): Unit =
+  def rememberPaces(
+      machine: String,
+      paces: Pace.Readings,
+      processors: Option[Processors] = None
+  ): Unit =
     write(
       s"$machine|paces",
       "mpec-pace-probe",
@@ -38,11 +44,16 @@ final class Probes(home: Home) {
 
   /** A probe that is damaged, old or from a newer release is simply taken again. */
   private def read[T](machine: String)(parse: Json => T): Option[T] = Try {
-    home.read(file(machine)).map(Json.parse).filter(json => json("version").int == Version && age(json) < Lifetime).map(parse)
+    home
+      .read(file(machine))
+      .map(Json.parse)
+      .filter(json => json("version").int == Version && age(json) < Lifetime)
+      .map(parse)
   }.toOption.flatten
 
   private def write(machine: String, format: String, fields: (String, Any)*): Unit = {
-    val all = Seq("format" -> format, "version" -> Version) ++ fields :+ ("time_ms" -> System.currentTimeMillis())
+    val all = Seq("format" -> format, "version" -> Version) ++ fields :+ ("time_ms" -> System
+      .currentTimeMillis())
     home.write(file(machine), Json.render(Json.obj(all: _*)))
   }
 }

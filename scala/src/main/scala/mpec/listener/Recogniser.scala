@@ -1,7 +1,12 @@
 package mpec.listener
 
 import org.apache.spark.JobExecutionStatus
-import org.apache.spark.scheduler.{JobSucceeded, SparkListenerJobEnd, SparkListenerJobStart, StageInfo}
+import org.apache.spark.scheduler.{
+  JobSucceeded,
+  SparkListenerJobEnd,
+  SparkListenerJobStart,
+  StageInfo
+}
 
 import mpec.blocks.CacheSnapshot
 import mpec.cost.{Axis, Making, MllibCost, Occasion, Operand, Problem, Storage}
@@ -120,7 +125,14 @@ private object Recogniser {
   val Capacity = 1000
   val AbandonedAfterMs = 60000
 
-  final case class Indexing(jobId: Int, index: IndexJob, info: BlockIndex.Info, time: Long, lastStageId: Int, lastStageMs: Option[Long] = None)
+  final case class Indexing(
+      jobId: Int,
+      index: IndexJob,
+      info: BlockIndex.Info,
+      time: Long,
+      lastStageId: Int,
+      lastStageMs: Option[Long] = None
+  )
   final case class Indexed(seen: SeenInput, line: Int, seconds: Double, readSeconds: Double)
 
   /** MLlib has checked that the inner dimensions agree; absent blocks can hide part of either. */

@@ -24,7 +24,9 @@ private final class Timing(val pending: PendingProduct, val jobId: Int, stageIds
     for (start <- stage.submissionTime; end <- stage.completionTime)
       if (product.isDefined || stageIds(stage.stageId)) stages :+= spanOf(stage, start, end)
       else othersEndMs = othersEndMs.max(end)
-    stages.nonEmpty && stage.failureReason.isEmpty && product.exists(_.numPartitions <= stage.numTasks)
+    stages.nonEmpty && stage.failureReason.isEmpty && product.exists(
+      _.numPartitions <= stage.numTasks
+    )
   }
 
   def seconds: Double = pending.eagerSeconds + earlierSeconds + stages.last.ownSeconds
@@ -62,7 +64,13 @@ private final class Timing(val pending: PendingProduct, val jobId: Int, stageIds
     val foreignMs = clocked.fold(0.0)(own => (runMs - own - TaskMs * stage.numTasks).max(0))
     val waitedMs = metrics.jvmGCTime + metrics.shuffleReadMetrics.fetchWaitTime
     val ownShare = 1 - foreignMs / runMs.max(1)
-    Span(stage.stageId, start, (end - start) / 1e3 * ownShare, runMs - waitedMs, metrics.executorCpuTime / 1e6)
+    Span(
+      stage.stageId,
+      start,
+      (end - start) / 1e3 * ownShare,
+      runMs - waitedMs,
+      metrics.executorCpuTime / 1e6
+    )
   }
 }
 

@@ -71,7 +71,11 @@ final case class Corrections(
     val alike = observations.filter(seen => !seen.isDisturbed && isLike(seen, Alike))
     val own = alike.filter(_.isMllib == isMllib)
     val same = own.filter { seen =>
-      size.isDefined && isLike(seen, Same) && isWithin(seen.predictedSeconds, predictedSeconds, SamePlan)
+      size.isDefined && isLike(seen, Same) && isWithin(
+        seen.predictedSeconds,
+        predictedSeconds,
+        SamePlan
+      )
     }
     if (same.size >= Least) learned(same)(_.size)
     else if (own.size >= Least) learned(own)(distinctCases)
@@ -115,5 +119,10 @@ object Corrections {
   }
 
   private def distinctCases(runs: Seq[Observation]): Int =
-    runs.map(seen => math.round(math.log(seen.size.getOrElse(seen.predictedSeconds)) / math.log(Same))).distinct.size
+    runs
+      .map(seen =>
+        math.round(math.log(seen.size.getOrElse(seen.predictedSeconds)) / math.log(Same))
+      )
+      .distinct
+      .size
 }

@@ -59,7 +59,8 @@ final case class TimeModel(
   }
 
   /** One that was fitted without them has the cost of shared cores in its rates. */
-  def knowsThreads: Boolean = basis == "embedded" || defaults.exists(_.get("threads_per_core").isDefined)
+  def knowsThreads: Boolean =
+    basis == "embedded" || defaults.exists(_.get("threads_per_core").isDefined)
 
   def seconds(work: Work): Double = {
     var total = 0.0
@@ -125,7 +126,9 @@ object TimeModel {
     def usual(term: Term.Value) =
       if (Term.ofLiveInputs(term) && basis != "embedded") embedded.rate(term) else 0.0
     val rates =
-      Term.all.map(term => if (Term.exact(term)) 1.0 else stated.getOrElse(term.toString, usual(term)))
+      Term.all.map(term =>
+        if (Term.exact(term)) 1.0 else stated.getOrElse(term.toString, usual(term))
+      )
     val domain = json.get("domain").toSeq.flatMap(_.fields).map(field => field._1 -> span(field._2))
     val site = json.get("site").map { at =>
       Site(at("master").text, at("cpu").text, at.get("instance_type").map(_.text))

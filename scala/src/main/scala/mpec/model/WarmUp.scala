@@ -7,7 +7,12 @@ import mpec.cost.Term
   * @param hasRunBlas whether a probe has had the JVM's BLAS compiled wherever tasks will run
   * @param hasLaunched whether enough tasks have run to show what launching one takes by now
   */
-final case class Warmth(mllibRuns: Int = 0, ownRuns: Int = 0, hasRunBlas: Boolean = false, hasLaunched: Boolean = false)
+final case class Warmth(
+    mllibRuns: Int = 0,
+    ownRuns: Int = 0,
+    hasRunBlas: Boolean = false,
+    hasLaunched: Boolean = false
+)
 
 /** What a JVM loses on loading and compiling the code of a multiply.
   *

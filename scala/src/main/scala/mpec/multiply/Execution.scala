@@ -57,7 +57,16 @@ private final case class Execution(
     val inputIds = Set(left.blocks.id, right.blocks.id)
     val eagerSeconds = (System.nanoTime() - startedNanos) / 1e9
     planning.expect(
-      PendingProduct(problem, plan, cluster, blocks.id, inputIds, eagerSeconds, tuned = true, Some(blocks.clockId))
+      PendingProduct(
+        problem,
+        plan,
+        cluster,
+        blocks.id,
+        inputIds,
+        eagerSeconds,
+        tuned = true,
+        Some(blocks.clockId)
+      )
     )
     BlockMatrices.of(blocks, problem.result)
   }

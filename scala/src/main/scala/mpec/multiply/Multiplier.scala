@@ -83,7 +83,9 @@ final class Multiplier(planning: Planning, likeMllib: Boolean = false) {
     } else {
       val symmetric = isGram || left.mirrors(right)
       val problem = Problem(left.operand, right.operand, symmetric, denseOutput = likeMllib)
-      val probing = if (!likeMllib || problem.denseFlops > FlopsWorthAProbe) Probing.ForPlanning else Probing.Never
+      val probing =
+        if (!likeMllib || problem.denseFlops > FlopsWorthAProbe) Probing.ForPlanning
+        else Probing.Never
       val advisor = planning
         .advisor(probing, describer.otherCachedBytes(a.blocks, b.blocks))
         .sizedFor(problem)

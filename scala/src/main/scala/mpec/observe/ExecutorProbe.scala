@@ -26,7 +26,9 @@ object ExecutorProbe {
       blas(reply("blas")),
       blas(reply("kernel")),
       Processors(reply("threads").double, reply("cores").double),
-      reply.get("paces").map(json => PaceProbe.Found(Pace.from(json.numbers), reply("steady").boolean))
+      reply
+        .get("paces")
+        .map(json => PaceProbe.Found(Pace.from(json.numbers), reply("steady").boolean))
     )
   }
 

@@ -25,7 +25,9 @@ object Jvm {
   ).toOption
 
   lazy val compilerFlags: Seq[String] =
-    ManagementFactory.getRuntimeMXBean.getInputArguments.toArray.toList.map(_.toString).filter(CompilerFlag.pattern.matcher(_).matches)
+    ManagementFactory.getRuntimeMXBean.getInputArguments.toArray.toList
+      .map(_.toString)
+      .filter(CompilerFlag.pattern.matcher(_).matches)
 
   /** Without the last compiler or fused arithmetic, the Vector API stays as slow as it starts. */
   lazy val canVectorise: Boolean = !compilerFlags.contains("-Xint") &&
@@ -51,10 +53,14 @@ object Jvm {
 
   lazy val processors: Processors = {
     val threads = Runtime.getRuntime.availableProcessors.toDouble
-    val allowed = SystemFiles.field("/proc/self/status", "Cpus_allowed_list").toSeq.flatMap(SystemFiles.listed)
+    val allowed =
+      SystemFiles.field("/proc/self/status", "Cpus_allowed_list").toSeq.flatMap(SystemFiles.listed)
     val siblings = allowed.flatMap { cpu =>
       SystemFiles.lines(s"/sys/devices/system/cpu/cpu$cpu/topology/thread_siblings_list").headOption
     }
-    Processors(threads, if (siblings.isEmpty) threads else threads.min(siblings.distinct.size.toDouble))
+    Processors(
+      threads,
+      if (siblings.isEmpty) threads else threads.min(siblings.distinct.size.toDouble)
+    )
   }
 }

@@ -25,7 +25,8 @@ object LinkProbe {
     else {
       val parts = Internals.executors(sc).count(_.id != "driver").min(MostExecutors)
       // As a file, like a shuffle's: an object would be serialized for each fetch.
-      val stored = new Indices(sc, parts).map(_ => noise(TransferBytes)).persist(StorageLevel.DISK_ONLY)
+      val stored =
+        new Indices(sc, parts).map(_ => noise(TransferBytes)).persist(StorageLevel.DISK_ONLY)
       val id = stored.id
       try {
         stored.count()

@@ -110,14 +110,18 @@ object LiveCluster {
     if (sc.isLocal) Jvm.collector
     else
       Jvm.collectorWith(
-        Seq("default", "extra").map(kind => sc.getConf.get(s"spark.executor.${kind}JavaOptions", "")).mkString(" ")
+        Seq("default", "extra")
+          .map(kind => sc.getConf.get(s"spark.executor.${kind}JavaOptions", ""))
+          .mkString(" ")
       )
 
   /** The executors on the host that has the most; and whether that is the driver's own. */
   def busiestHost(sc: SparkContext): (Int, Boolean) = {
     val (drivers, executors) = Internals.executors(sc).partition(_.id == "driver")
     def hostOf(executor: ExecutorSummary) = executor.hostPort.replaceAll(":\\d+$", "")
-    val hosts = executors.groupBy(hostOf).map { case (host, own) => (own.size, drivers.map(hostOf).contains(host)) }
+    val hosts = executors.groupBy(hostOf).map { case (host, own) =>
+      (own.size, drivers.map(hostOf).contains(host))
+    }
     if (hosts.isEmpty) (1, sc.isLocal) else hosts.max
   }
 

@@ -120,7 +120,9 @@ object PaceProbe {
 
     Seq(
       Trial(Pace.Serialization, size)(serialized(block)),
-      Trial(Pace.Tuples, TupleCount.toDouble)(serialized(block.values.take(TupleCount).zipWithIndex)),
+      Trial(Pace.Tuples, TupleCount.toDouble)(
+        serialized(block.values.take(TupleCount).zipWithIndex)
+      ),
       Trial(Pace.Records, Steps.toDouble)(
         serialized(Seq.tabulate(Steps)(at => Seq((at, at), (at, at, block.values(at)))).flatten: _*)
       ),
@@ -135,7 +137,9 @@ object PaceProbe {
         drain(new FileInputStream(file))
         file.delete()
       },
-      Trial(Pace.Files, 4, waits = true)(() => for (_ <- 1 to 4) { file.createNewFile(); file.delete() }),
+      Trial(Pace.Files, 4, waits = true)(() =>
+        for (_ <- 1 to 4) { file.createNewFile(); file.delete() }
+      ),
       Trial(Pace.Allocation, 4 * size)(() => Array.fill(4)(block.values.clone())),
       Trial(Pace.Loops, Calls * Steps.toDouble)(often(scatter(block.values, places, sums))),
       Trial(Pace.SmallBlocks, Calls * math.pow(16, 3))(often(small.multiply(small))),

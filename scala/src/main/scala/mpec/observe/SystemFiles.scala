@@ -26,7 +26,11 @@ private[observe] object SystemFiles {
 
   /** The numbers in a list such as `0-3,8`. */
   def listed(text: String): Seq[Int] = Try {
-    text.split(',').toList.map(_.split('-').map(_.trim.toInt)).flatMap(ends => ends.head to ends.last)
+    text
+      .split(',')
+      .toList
+      .map(_.split('-').map(_.trim.toInt))
+      .flatMap(ends => ends.head to ends.last)
   }.getOrElse(Nil)
 
   private def leadingNumber(text: String) = Try(text.takeWhile(_ != ' ').toDouble).toOption

@@ -18,17 +18,26 @@ final class TaskGauge(sc: SparkContext) {
     // The older an application is, the less a new reading changes.
     if (stages > stagesAtReading + (stagesAtReading / 20).min(50)) {
       stagesAtReading = stages
-      latest = read(Internals.stages(sc).filter(_.status == StageStatus.COMPLETE).sortBy(-_.stageId))
+      latest =
+        read(Internals.stages(sc).filter(_.status == StageStatus.COMPLETE).sortBy(-_.stageId))
     }
     latest
   }
 
   private def read(stages: Seq[StageData]): Reading = {
-    val ofMllib = stages.filter(stage => stage.shuffleWriteRecords > 0 && stage.details.contains("BlockMatrix.multiply("))
-    val paces = launch(stages.take(RecentStages)).map(Pace.Launch -> _) ++ writing(ofMllib).map(Pace.Writing -> _)
+    val ofMllib = stages.filter(stage =>
+      stage.shuffleWriteRecords > 0 && stage.details.contains("BlockMatrix.multiply(")
+    )
+    val paces = launch(stages.take(RecentStages)).map(Pace.Launch -> _) ++ writing(ofMllib).map(
+      Pace.Writing -> _
+    )
     Reading(
-      latest.paces ++ paces.filter { case (pace, seconds) => latest.paces.get(pace).forall(differs(_, seconds)) },
-      linkMbps(stages).filter(mbps => latest.taskMbps.forall(differs(_, mbps))).orElse(latest.taskMbps),
+      latest.paces ++ paces.filter { case (pace, seconds) =>
+        latest.paces.get(pace).forall(differs(_, seconds))
+      },
+      linkMbps(stages)
+        .filter(mbps => latest.taskMbps.forall(differs(_, mbps)))
+        .orElse(latest.taskMbps),
       latest.mllibRuns.max(ofMllib.count(_.shuffleReadRecords > 0).min(ofMllib.size / 2))
     )
   }
@@ -40,9 +49,12 @@ final class TaskGauge(sc: SparkContext) {
   private def launch(stages: Seq[StageData]): Option[Double] = {
     val millis = stages.flatMap { stage =>
       val extras = Internals.tasks(sc, stage, TasksPerStage).flatMap { task =>
-        for (whole <- task.duration; metrics <- task.taskMetrics) yield whole - metrics.executorRunTime
+        for (whole <- task.duration; metrics <- task.taskMetrics)
+          yield whole - metrics.executorRunTime
       }
-      for (submitted <- stage.submissionTime; first <- stage.firstTaskLaunchedTime if extras.nonEmpty)
+      for (
+        submitted <- stage.submissionTime; first <- stage.firstTaskLaunchedTime if extras.nonEmpty
+      )
         yield (first.getTime - submitted.getTime) + extras.sum.toDouble / extras.size
     }
     // The slowest waited for a core, or for the collector.

@@ -104,7 +104,8 @@ object InnerSplitCost extends OperatorCost {
 
     val heldShare = if (merges(problem)) problem.k.share(1) else share
     val held = Heap.held(anchor, heldShare, cluster) * Cache.copiedShare(anchor)
-    val perTask = held + Heap.sums(problem.product(copies), 1, cluster) + Heap.passing(problem, cluster)
+    val perTask =
+      held + Heap.sums(problem.product(copies), 1, cluster) + Heap.passing(problem, cluster)
     Demand(
       tasks = tasks,
       shuffleBytes = summing.shuffleBytes + other.bytes * moved,

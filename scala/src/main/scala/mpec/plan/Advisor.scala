@@ -53,7 +53,7 @@ final case class Advisor(
     val plain = pricer.plain(problem, splits)
     val (current, best) = (forecast(problem, plain), planner.recommended(problem, plain))
     val recommended = if (best eq plain) current else forecast(problem, best)
-    val plans = Plans(problem, current, recommended, forecast(problem, planner.tuned(problem)))
+    val plans = Plans(problem, current, recommended, forecast(problem, tunedPlan(problem)))
     val findings = rules.onMultiply(plans, this)
     val passing = problem.kept.filter(_.topK.isEmpty).map(_ => "Few scores pass the threshold.")
     Advice(
@@ -61,9 +61,19 @@ final case class Advisor(
       Some(new Explanation(plans, this)),
       findings,
       model.basis,
-      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(current) ++ warmUpAssumption(plans)
+      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(current) ++ warmUpAssumption(
+        plans
+      )
     )
   }
+
+  /** `Mpec.multiply` does not know what will be done with its product. */
+  private def tunedPlan(problem: Problem): Plan =
+    if (!occasion.isCollected) planner.tuned(problem)
+    else {
+      val unaware = new Planner(pricer.copy(occasion = occasion.copy(driverCopies = 0)))
+      pricer.executed(problem, unaware.tuned(problem).choice)
+    }
 
   def clusterFindings: Seq[Finding] = {
     // A busy machine spoils the probe's timing, but it has still seen which library is there.
@@ -119,12 +129,19 @@ final case class Advisor(
     import plans.{current, tuned}
     def both(seconds: Plan => Double) =
       s"${Units.seconds(seconds(current))}, or ${Units.seconds(seconds(tuned))} tuned"
-    val extra = (plan: Plan) => if (warmth.isEmpty) forecast.warmUpSeconds(plans.problem, plan, Warmth()) else plan.warmUpSeconds
-    if (Seq(current, tuned).forall(plan => extra(plan) < Advisor.WarmUpWorthAWord * plan.seconds)) None
+    val extra = (plan: Plan) =>
+      if (warmth.isEmpty) forecast.warmUpSeconds(plans.problem, plan, Warmth())
+      else plan.warmUpSeconds
+    if (Seq(current, tuned).forall(plan => extra(plan) < Advisor.WarmUpWorthAWord * plan.seconds))
+      None
     else if (warmth.isEmpty)
-      Some(s"The JVMs are warm. An application's first multiply takes ${both(plan => plan.seconds + extra(plan))}.")
+      Some(
+        s"The JVMs are warm. An application's first multiply takes ${both(plan => plan.seconds + extra(plan))}."
+      )
     else
-      Some(s"The JVMs are still cold. Once warm, it takes ${both(plan => plan.seconds - extra(plan))}.")
+      Some(
+        s"The JVMs are still cold. Once warm, it takes ${both(plan => plan.seconds - extra(plan))}."
+      )
   }
 
   private def blasAssumption: Option[String] = cluster.blas.source match {

@@ -31,7 +31,8 @@ final case class Forecaster(
     val correction = corrections(isMllib(plan), modelled, Some(sizeOf(problem)))
     val extrapolation = if (model.domain.isEmpty) None else model.extrapolation(described)
     val power = extrapolation.fold(1.0)(_.widening) * correction.narrowing(model.range)
-    val (warm, extra) = (modelled * correction.factor, warmth.fold(0.0)(warmUpSeconds(problem, plan, _)))
+    val (warm, extra) =
+      (modelled * correction.factor, warmth.fold(0.0)(warmUpSeconds(problem, plan, _)))
     // Neither a calibration nor a correction says anything about a cold JVM.
     def end(of: ((Double, Double)) => Double) =
       warm * math.pow(of(model.range), power) + extra * of(TimeModel.embedded.range)

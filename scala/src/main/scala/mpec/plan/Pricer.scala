@@ -5,7 +5,12 @@ import mpec.cost._
 import mpec.model.TimeModel
 
 /** Prices choices on one cluster with one model. */
-final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[OperatorCost], occasion: Occasion = Occasion()) {
+final case class Pricer(
+    cluster: Cluster,
+    model: TimeModel,
+    operators: Seq[OperatorCost],
+    occasion: Occasion = Occasion()
+) {
   def operatorNames: Seq[String] = operators.map(_.name)
 
   def operator(name: String): OperatorCost = operators.find(_.name == name).getOrElse {
@@ -38,7 +43,10 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
     val work = new Work(cluster)
     work.serial(Term.Plannings, 1)
     if (!cluster.local && !occasion.isSurveyed && occasion.makings.isEmpty)
-      work.serial(Term.SurveyWaves, 1 + problem.stored.map(_.partitions.toDouble).sum / cluster.slots)
+      work.serial(
+        Term.SurveyWaves,
+        1 + problem.stored.map(_.partitions.toDouble).sum / cluster.slots
+      )
     val main = operator(choice.operator).demand(reblocking.prepared, choice, work)
     val extras = reblocking.moves.map { case (from, to) => ReblockCost.demand(from, to, work) } ++
       Some(problem.result)
@@ -116,10 +124,10 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
     Pricer.Allocating.map(term => work.amounts(term.id)).sum.min(cluster.heapBytes / cluster.cores)
 
   private def total(cached: Problem, run: Problem, choice: Choice, work: Work, demand: Demand) = {
-    val collector = cluster.speeds.collector
-    if (collector.resizesHeap) work.serial(Term.GrownBytes, grownBytes(work))
-    val executor = Heap.overhead(cluster.heapBytes, collector) + demand.taskBytes +
-      Cache.residentBytes(cached, cluster, demand.executionBytes)
+    if (cluster.speeds.collector.resizesHeap) work.serial(Term.GrownBytes, grownBytes(work))
+    val executor = Heap.overhead(cluster, run) +
+      (demand.taskBytes + Cache.residentBytes(cached, cluster, demand.executionBytes))
+        .max(Cache.refillingBytes(cached, cluster))
     val peak = if (cluster.local) executor + demand.driverBytes else executor
     val driverPeak =
       if (cluster.local) peak else Heap.overhead(cluster.driverHeapBytes) + demand.driverBytes
@@ -129,7 +137,9 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
       .max(demand.collectedBytes / cluster.maxResultBytes)
       .max(cluster.kryoBufferBytes.fold(0.0)(demand.taskResultBytes / _))
       .max(Pricer.longestArray(run) / Heap.LargestArray)
-      .max(if (occasion.isCollected) run.m.length.toDouble * run.n.length / Heap.LargestArray else 0)
+      .max(
+        if (occasion.isCollected) run.m.length.toDouble * run.n.length / Heap.LargestArray else 0
+      )
     val seconds = model.seconds(work)
     val range = (seconds * model.range._1, seconds * model.range._2)
     Plan(choice, demand, seconds, range, peak, driverPeak, load, work.amounts)
@@ -138,7 +148,12 @@ final case class Pricer(cluster: Cluster, model: TimeModel, operators: Seq[Opera
 
 object Pricer {
   private val Allocating =
-    Seq(Term.AllocatedBytes, Term.ObjectShuffleBytes, Term.BlockShuffleBytes, Term.DeserializedBytes)
+    Seq(
+      Term.AllocatedBytes,
+      Term.ObjectShuffleBytes,
+      Term.BlockShuffleBytes,
+      Term.DeserializedBytes
+    )
 
   def longestArray(problem: Problem): Double =
     problem.left.blockValues.max(problem.right.blockValues).max(problem.product(1).blockValues)

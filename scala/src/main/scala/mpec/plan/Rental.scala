@@ -43,13 +43,21 @@ final class Rental(
     val model = own.getOrElse(base)
     val usual = clusterOf(machine, count, model)
     choices.getOrElseUpdate((model.id, usual), fitting(usual, model)).map { choice =>
-      val threads = if (model.knowsThreads) Speeds.threadsPerCore(machine.vcpus, machine.threadsPerCore.toDouble) else 1
+      val threads =
+        if (model.knowsThreads)
+          Speeds.threadsPerCore(machine.vcpus, machine.threadsPerCore.toDouble)
+        else 1
       val link = machine.networkMbps.orElse(usual.speeds.networkMbps)
-      val cluster = usual.withSpeeds(usual.speeds.copy(networkMbps = link, threadsPerCore = threads))
-      val pricer = Pricer(cluster, (if (own.isDefined) model else clocked(machine)).on(cluster), operators)
+      val cluster =
+        usual.withSpeeds(usual.speeds.copy(networkMbps = link, threadsPerCore = threads))
+      val pricer =
+        Pricer(cluster, (if (own.isDefined) model else clocked(machine)).on(cluster), operators)
       val problem = problemFor(cluster)
       // A cluster that is rented for the product starts cold.
-      val found = Forecaster(pricer, Corrections(), model.hardware, Some(Warmth()))(problem, priced(pricer, problem, choice))
+      val found = Forecaster(pricer, Corrections(), model.hardware, Some(Warmth()))(
+        problem,
+        priced(pricer, problem, choice)
+      )
       Quote(machine, cluster, if (own.isDefined) found else doubted(found), own.isDefined)
     }
   }
@@ -69,7 +77,9 @@ final class Rental(
   }
 
   private def priced(pricer: Pricer, problem: Problem, choice: Choice): Plan =
-    problem.kept.fold(if (mllib) pricer.asBuilt(problem, choice) else pricer.executed(problem, choice))(pricer.similar(problem, _))
+    problem.kept.fold(
+      if (mllib) pricer.asBuilt(problem, choice) else pricer.executed(problem, choice)
+    )(pricer.similar(problem, _))
 
   /** The best plan with memory to spare usually fits, and then serves all machines of its cores. */
   private def plan(pricer: Pricer, problem: Problem): Plan = {
@@ -89,9 +99,11 @@ final class Rental(
 
   /** The model at a machine's clock speed. A link is no faster for it. */
   private def clocked(machine: Machine): TimeModel = {
-    val slowdown = for (own <- machine.cpuMhz; known <- base.hardware.get("cpu_mhz")) yield known / own
+    val slowdown =
+      for (own <- machine.cpuMhz; known <- base.hardware.get("cpu_mhz")) yield known / own
     base.copy(rates = Term.all.map { term =>
-      if (term == Term.LinkSeconds) 1 else base.rate(term) * (if (Term.exact(term)) 1 else slowdown.getOrElse(1.0))
+      if (term == Term.LinkSeconds) 1
+      else base.rate(term) * (if (Term.exact(term)) 1 else slowdown.getOrElse(1.0))
     })
   }
 

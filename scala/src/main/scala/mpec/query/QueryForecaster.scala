@@ -66,7 +66,9 @@ final class QueryForecast(val query: Query, val forecaster: QueryForecaster, cut
       case _ => false
     }
     val isRepeat = !query.isNew && forecaster.past.exists(_.isLike(workSeconds))
-    val power = forecaster.narrowing(modelSeconds).min(if (isRepeat) QueryForecast.OfARepeat else Double.MaxValue)
+    val power = forecaster
+      .narrowing(modelSeconds)
+      .min(if (isRepeat) QueryForecast.OfARepeat else Double.MaxValue)
     val (low, high) = (math.pow(rates.range._1, power), math.pow(rates.range._2, power))
     (seconds * low / doubt, seconds * high * doubt * (if (isUntimed) 4 else 1))
   }

@@ -22,9 +22,13 @@ final case class Description(
   /** `cluster` with these speeds, and for the rest, those of the machine that is at hand. */
   def applyTo(cluster: Cluster, kernel: Blas, paces: Pace.Readings): Cluster = {
     val name = blas.map(libraryNamed).orElse(gflops.map(_ => Blas.Native))
-    val stated = name.map(found => Blas(found, gflops.getOrElse(usualGflops(found, cluster.blas, kernel)), Source))
+    val stated = name.map(found =>
+      Blas(found, gflops.getOrElse(usualGflops(found, cluster.blas, kernel)), Source)
+    )
     // A speed that was stated for a native library says what the processor can do.
-    val own = stated.filter(_.native && gflops.isDefined).fold(kernel)(at => kernel.copy(gflops = at.gflops))
+    val own = stated
+      .filter(_.native && gflops.isDefined)
+      .fold(kernel)(at => kernel.copy(gflops = at.gflops))
     val threads = threadsPerCore.fold(1.0)(Speeds.threadsPerCore(cluster.cores, _))
     cluster
       .copy(blas = stated.getOrElse(cluster.blas))
@@ -35,13 +39,22 @@ final case class Description(
 object Description {
   val Source = "cluster"
 
-  private val Names = Map(Blas.Native -> Seq("openblas", "mkl", "blis"), Blas.Bundled -> Nil, Blas.VectorApi -> Seq("jvm"), Blas.PlainJava -> Seq("f2j"))
+  private val Names = Map(
+    Blas.Native -> Seq("openblas", "mkl", "blis"),
+    Blas.Bundled -> Nil,
+    Blas.VectorApi -> Seq("jvm"),
+    Blas.PlainJava -> Seq("f2j")
+  )
 
   private def libraryNamed(stated: String): String = {
     val word = stated.trim.toLowerCase(Locale.ROOT)
-    Names.collectFirst { case (name, others) if name == word || others.contains(word) => name }.getOrElse {
-      throw new MpecException(s"blas is '$stated'; it takes native, bundled, vector or java, or a number of GFLOPS")
-    }
+    Names
+      .collectFirst { case (name, others) if name == word || others.contains(word) => name }
+      .getOrElse {
+        throw new MpecException(
+          s"blas is '$stated'; it takes native, bundled, vector or java, or a number of GFLOPS"
+        )
+      }
   }
 
   private def usualGflops(name: String, here: Blas, kernel: Blas): Double = {

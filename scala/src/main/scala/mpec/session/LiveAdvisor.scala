@@ -29,12 +29,18 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
       driverCopies: Double = 0
   ): Advice = {
     val (problem, found) = posed(left, right, exact, kept)
-    val advisor = found.copy(occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true))
+    val advisor =
+      found.copy(occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true))
     advisor.withClusterFindings(advisor.multiply(problem, splits))
   }
 
   /** The product as the planner sees it, and an advisor that knows how its inputs come about. */
-  def posed(left: Multiplicand, right: Multiplicand, exact: Boolean, kept: Option[Kept] = None): (Problem, Advisor) = {
+  def posed(
+      left: Multiplicand,
+      right: Multiplicand,
+      exact: Boolean,
+      kept: Option[Kept] = None
+  ): (Problem, Advisor) = {
     val operands = new Operands(
       session.sc,
       session.planning.cluster,

@@ -48,7 +48,8 @@ final class LiveQueries(sc: SparkContext, live: LiveSettings) {
     recalling.assumptions.foreach(reading.assume)
     val basis = if (past.isDefined) "history" else if (reading.pilot.isDefined) "sample" else "plan"
     val timed = past.filter(_.modelSeconds > 0)
-    val forecaster = QueryForecaster(on, pricing.rates, pricing.correct, timed, basis, pricing.narrowing)
+    val forecaster =
+      QueryForecaster(on, pricing.rates, pricing.correct, timed, basis, pricing.narrowing)
     val first = forecaster(query.copy(earlierStages = Internals.completedStages(sc)))
     val isWarm =
       fingerprint.exists(compiled.get(_).isDefined) && timed.forall(_.hasWarmed(first.workSeconds))

@@ -24,7 +24,8 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
 
   /** Everything that could give this cluster's executors another BLAS than last time. */
   private lazy val machine: String = {
-    val relevant = stated("spark.executorEnv.", "spark.executor.extra", "spark.kubernetes.container.")
+    val relevant =
+      stated("spark.executorEnv.", "spark.executor.extra", "spark.kubernetes.container.")
     val lent = Some("lent").filter(_ => Libraries.ofMllib.name == Blas.Bundled)
     (Seq(sc.master, sc.version, BlasProbe.machine) ++ relevant ++ lent).mkString("|")
   }
@@ -34,8 +35,16 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
       .mkString("|")
 
   private lazy val pacesKey = {
-    val shuffling = stated("spark.serializer", "spark.kryo.", "spark.io.", "spark.shuffle.compress", "spark.local.dir")
-    val place = if (sc.isLocal) Seq(sc.version, BlasProbe.machine, Jvm.collector) else Seq(machine, live.atStart.get(Tunable.Cores))
+    val shuffling = stated(
+      "spark.serializer",
+      "spark.kryo.",
+      "spark.io.",
+      "spark.shuffle.compress",
+      "spark.local.dir"
+    )
+    val place =
+      if (sc.isLocal) Seq(sc.version, BlasProbe.machine, Jvm.collector)
+      else Seq(machine, live.atStart.get(Tunable.Cores))
     (place ++ shuffling).mkString("|")
   }
 
@@ -43,7 +52,8 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
 
   private lazy val remembered = (recall(machine), recall(kernelKey))
   private lazy val rememberedPaces = probes.recallPaces(pacesKey)
-  private lazy val seenBefore = probes.recallPaces(s"$pacesKey|seen").fold(Map.empty: Pace.Readings)(_._1)
+  private lazy val seenBefore =
+    probes.recallPaces(s"$pacesKey|seen").fold(Map.empty: Pace.Readings)(_._1)
 
   private def blas = measured.map(_.blas).orElse(remembered._1)
   private def kernel = measured.map(_.kernel).orElse(remembered._2)
@@ -55,7 +65,8 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
       .withKernel(kernel.getOrElse(Blas.untimed(Libraries.likelyName, "driver")))
 
   def timed(probing: Probing): Cluster = {
-    if (probing != Probing.Never && LiveCluster.hasExecutors(sc)) probe(probing == Probing.All && paces.isEmpty)
+    if (probing != Probing.Never && LiveCluster.hasExecutors(sc))
+      probe(probing == Probing.All && paces.isEmpty)
     val cluster = LiveCluster(sc, blas.getOrElse(live.environment.driverBlas))
     val seen = gauge.reading
     val known = paces.getOrElse(seenBefore + (Pace.Processor -> CpuProbe.seconds))
@@ -84,7 +95,10 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
 
   private def slotsPer(cluster: Cluster)(count: Processors => Double): Double = {
     val (executors, isHere) = LiveCluster.busiestHost(sc)
-    val processors = measured.map(_.processors).orElse(rememberedPaces.flatMap(_._2)).orElse(Some(Jvm.processors).filter(_ => isHere))
+    val processors = measured
+      .map(_.processors)
+      .orElse(rememberedPaces.flatMap(_._2))
+      .orElse(Some(Jvm.processors).filter(_ => isHere))
     processors.fold(1.0)(found => (executors * cluster.cores / count(found)).max(1))
   }
 

@@ -27,8 +27,8 @@ class MllibCostSuite extends AnyFunSuite {
   }
 
   test("a large array takes whole heap regions") {
-    assert(math.floor(Heap.footprint(2 * MiB, GiB) / MiB) == 3)
-    assert(math.floor(Heap.footprint(8e6, GiB) / MiB) == 8)
-    assert(math.floor(Heap.footprint(8 * MiB, 8 * GiB) / MiB) == 12)
+    assert(math.floor(Heap.footprint(2 * MiB, mpec.Examples.laptop) / MiB) == 3)
+    assert(math.floor(Heap.footprint(8e6, mpec.Examples.laptop) / MiB) == 8)
+    assert(math.floor(Heap.footprint(8 * MiB, mpec.Examples.laptop.withHeap(8 * GiB)) / MiB) == 12)
   }
 }

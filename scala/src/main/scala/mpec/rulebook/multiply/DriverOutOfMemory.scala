@@ -17,9 +17,11 @@ object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
     val settings = conf.map { case (key, value) => s"$key=$value" }.mkString(" and ")
     val isCollected = facts.advisor.occasion.isCollected
     val held =
-      if (isCollected) s"toLocalMatrix makes several copies of the ${bytes(problem.result.bytes)} product"
+      if (isCollected)
+        s"toLocalMatrix makes several copies of the ${bytes(problem.result.bytes)} product"
       else s"it collects and indexes ${count(problem.left.blocks + problem.right.blocks, "block")}"
-    val lighter = Seq("mpec.to_numpy(product), which fetches a few blocks at a time").filter(_ => isCollected)
+    val lighter =
+      Seq("mpec.to_numpy(product), which fetches a few blocks at a time").filter(_ => isCollected)
     finding(
       Severity.Error,
       s"$problem will exhaust the driver",
@@ -27,7 +29,9 @@ object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
         results.fold("")(size =>
           s", and ${bytes(size)} of results, past spark.driver.maxResultSize"
         ),
-      facts.remedies(lighter :+ (if (conf.isEmpty) "larger blocks, or a smaller product" else settings): _*),
+      facts.remedies(
+        lighter :+ (if (conf.isEmpty) "larger blocks, or a smaller product" else settings): _*
+      ),
       conf
     )
   }

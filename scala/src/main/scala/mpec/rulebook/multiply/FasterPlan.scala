@@ -10,7 +10,8 @@ object FasterPlan extends Rule[MultiplyFacts]("faster-plan") {
 
   def check(facts: MultiplyFacts): Option[Finding] = {
     val best = Seq(facts.plans.tuned, facts.plans.recommended).filter(_.fits)
-    def gainIn(time: Plan => Double) = best.map(time(facts.current) / time(_)).foldLeft(1.0)(_ max _)
+    def gainIn(time: Plan => Double) =
+      best.map(time(facts.current) / time(_)).foldLeft(1.0)(_ max _)
     // The gain that lasts, unless a cold JVM leaves less of it.
     val gain = gainIn(_.seconds).min(gainIn(plan => plan.seconds - plan.warmUpSeconds))
     when(facts.current.fits && gain >= Speedup) {

@@ -28,7 +28,10 @@ final case class MultiplyFacts(plans: Plans, advisor: Advisor) {
 
   /** Whether it would fit, were its inputs already in blocks. */
   lazy val conversionIsTheLimit: Boolean = advisor.occasion.makings.exists(_.grouping.isDefined) &&
-    advisor.pricer.copy(occasion = advisor.occasion.copy(makings = Nil)).asBuilt(problem, current.choice).peakBytes <= cluster.heapBytes
+    advisor.pricer
+      .copy(occasion = advisor.occasion.copy(makings = Nil))
+      .asBuilt(problem, current.choice)
+      .peakBytes <= cluster.heapBytes
 
   /** The smallest heap in which a choice of MLlib's runs with room to spare. */
   def heapFor(plan: Plan): Option[Double] =

@@ -19,7 +19,13 @@ import org.apache.spark.scheduler.{
 import org.apache.spark.serializer.Serializer
 import org.apache.spark.status.api.v1.{ExecutorSummary, StageData, TaskData}
 import org.apache.spark.storage.RDDBlockId
-import org.apache.spark.{MapOutputTrackerMaster, ShuffleDependency, SparkConf, SparkContext, SparkEnv}
+import org.apache.spark.{
+  MapOutputTrackerMaster,
+  ShuffleDependency,
+  SparkConf,
+  SparkContext,
+  SparkEnv
+}
 
 /** Spark's private API, apart from its storage. All of it is the same in Spark 3.5 and 4.x. */
 object Internals {
