@@ -15,8 +15,11 @@ _FOLDS = 10
 _NEGLIGIBLE = 0.005
 _FLOOR = "shape:one"
 
-# For a table that gives the blocks and partitions: the work falls on the cores in whole tasks.
+# For a table that gives the blocks and partitions: the work falls on the cores in whole blocks,
+# or in whole tasks.
 _IN_WAVES = (
+    (_FLOOR, "core:work_in_blocks"),
+    (_FLOOR, "core:work_in_blocks", "core:input_values_in_blocks"),
     (_FLOOR, "kind:compute"),
     (_FLOOR, "kind:compute", "core:input_values_in_waves"),
     (_FLOOR, "kind:compute", "kind:shuffle"),
@@ -27,7 +30,7 @@ _EVEN = ((_FLOOR, "core:work"), (_FLOOR, "core:work", "core:input_values"))
 
 def offered(sample: Sample) -> list[Sample]:
     """For runs on a cluster that the table does not describe in full."""
-    few = _EVEN + _IN_WAVES * sample.has_layout
+    few = _IN_WAVES if sample.has_layout else _EVEN
     by_shape = dataclasses.replace(sample, prior_rates=None)
     rich = [sample, by_shape] if sample.has_layout else [by_shape]
     return [*(dataclasses.replace(by_shape, basis=basis) for basis in few), *rich]

@@ -22,6 +22,7 @@ object Features {
       "left_density" -> problem.left.density,
       "right_density" -> problem.right.density,
       "workers" -> workers.toDouble,
+      "task_slots" -> cluster.slots.toDouble,
       "work" -> problem.denseFlops * problem.left.density * problem.right.density
     )
     val layout = Seq("block_m", "block_k", "block_n", "partitions", "splits")
@@ -67,16 +68,22 @@ object Features {
     "log(machines)" -> math.log(workers)
   )
 
-  /** One physical core's part of the work, where all are busy or as the tasks fall. */
+  /** The busiest physical core's part of the work: an even share; that, but at least one block's;
+    * and as the tasks fall.
+    */
   private def perCore(problem: Problem, cluster: Cluster): Seq[(String, Double)] = {
     val cores = cluster.slots / cluster.speeds.threadsPerCore
+    val work = problem.denseFlops * problem.left.density * problem.right.density
+    val values = problem.operands.map(side => side.cells * side.density).sum
     val inWaves = new Work(cluster)
     for (side <- problem.operands)
       inWaves.scan(side).add(Term.InputSeconds, side.cells * side.density)
     Seq(
-      "input_values_in_waves" -> inWaves.amounts(Term.InputSeconds.id),
-      "work" -> problem.denseFlops * problem.left.density * problem.right.density / cores,
-      "input_values" -> problem.operands.map(side => side.cells * side.density).sum / cores
+      "work" -> work / cores,
+      "input_values" -> values / cores,
+      "work_in_blocks" -> work / cores.min(problem.m.blocks.toDouble * problem.n.blocks),
+      "input_values_in_blocks" -> values / cores.min(problem.operands.map(_.blocks).sum),
+      "input_values_in_waves" -> inWaves.amounts(Term.InputSeconds.id)
     )
   }
 

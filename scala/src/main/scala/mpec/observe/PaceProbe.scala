@@ -108,7 +108,8 @@ object PaceProbe {
     }
     def serialized(records: AnyRef*) = roundTrip(tools.write(records, _), tools.read)
     def pour(out: java.io.OutputStream) =
-      try (0 until bytes.capacity by ChunkBytes).foreach(out.write(bytes.array, _, ChunkBytes))
+      try
+        for (from <- 0 until bytes.capacity by ChunkBytes) out.write(bytes.array, from, ChunkBytes)
       finally out.close()
     val chunk = new Array[Byte](ChunkBytes)
     def drain(in: InputStream) =
