@@ -18,8 +18,11 @@ from typing import Any
 
 import numpy as np
 
+import accuracy
+import forecasts
 import harness
-from cases import random_cases
+from cases import mixed_cases
+from forecasts import Run
 from harness import Setup
 from mpec.calibration import design, trials
 from mpec.calibration.calibrate import Calibrator
@@ -51,18 +54,21 @@ def measure(spark: Any, rows: Sequence[Row], repeats: int) -> Runs:
     )
 
 
-def unseen(cluster: Row, count: int, longest: float, seed: int) -> list[Row]:
-    """Plain multiplies from the benchmarks' own generator."""
-    rows = [
-        {**case.row(), **cluster}
-        for case in itertools.islice(random_cases(seed, (1e5, 5e7)), 4 * count)
-    ]
-    plans = price(rows).plans
-    return [
-        row
-        for row, plan in zip(rows, plans, strict=True)
-        if plan["fits"] and plan["seconds"] < longest
-    ][:count]
+def unseen(setup: Setup, home: Path, seconds: float) -> tuple[list[Run], Runs]:
+    """Forecasts in a new application with that home; and of those, plain MLlib's as a table."""
+    with harness.start(dataclasses.replace(setup, environment={"MPEC_HOME": str(home)})) as spark:
+        spark.run(harness.warm_up)
+        runs = accuracy.score(spark, mixed_cases(SEED, (1e5, 5e7)), seconds)
+        cluster = spark.run(trials.describe_site)["cluster"]
+    plain = [run for run in runs if not run["tuned"]]
+    rows = [{**run["row"], **cluster} for run in plain]
+    return runs, Runs(
+        rows, np.array([run["seconds"] for run in plain]), [run["times"] for run in plain]
+    )
+
+
+def of_plain(runs: list[Run]) -> np.ndarray:
+    return np.array([run["plan"]["seconds"] for run in runs if not run["tuned"]])
 
 
 def predicted(model: str, rows: Sequence[Row]) -> np.ndarray:
@@ -127,35 +133,25 @@ def compare_designs(record: Record, scored: Runs) -> None:
 def score_local(budget: float, home: Path) -> None:
     setup = Setup(heap_mib=6144)
     record, model = calibrate(setup, budget, home)
+    found, runs = unseen(setup, home, 80)
     with harness.start(setup) as spark:
-        spark.run(harness.warm_up)
-        runs = measure(spark, unseen(record.cluster, 40, 5, SEED), 5)
-        quick = design.candidates(record.cluster, 100, SEED, longest_seconds=1).rows
-        single = measure(
-            spark,
-            [quick[at] for at in np.random.default_rng(SEED).permutation(len(quick))[:200]],
-            1,
-        )
+        spark.run(harness.warm_up, 10)
         large = measure(spark, larger(record), 1)
 
+    forecasts.report("unseen cases", found)
     sample, features = sample_of(record.to_runs())[0], sample_of(runs)[0].features
+    sample = dataclasses.replace(sample, full_size=False)
     others = {name: METHODS[name](sample).predict(features) for name in ("paper", "ernest")}
-    report("unseen cases", runs, {"auto": predicted(model, runs.rows), **others})
+    report("those of MLlib", runs, {"auto": of_plain(found), **others})
     report("4x the work", large, {"auto": predicted(model, large.rows)})
-    low, high = np.array(
-        [plan["seconds_range"] for plan in price(single.rows, model=model).plans]
-    ).T
-    held = np.mean((low <= single.seconds) & (single.seconds <= high))
-    print(f"the 90% range holds {held:.1%} of {len(low)} single runs")
     compare_designs(record, runs)
 
 
 def score_scale_out(budget: float, home: Path) -> None:
     setup = Setup(executors=1, heap_mib=4096)
-    record, model = calibrate(setup, budget, home)
-    with harness.start(dataclasses.replace(setup, executors=2)) as spark:
-        spark.run(trials.warm_up, 60)
-        runs = measure(spark, unseen({**record.cluster, "workers": 2}, 21, 6, SEED + 1), 3)
+    _, model = calibrate(setup, budget, home)
+    found, runs = unseen(dataclasses.replace(setup, executors=2), home, 80)
+    forecasts.report("two executors from one", found)
 
     def by(scaler: Any, row: Row) -> float:
         def one_worker(*shape: float) -> float:
@@ -168,7 +164,7 @@ def score_scale_out(budget: float, home: Path) -> None:
     others = {
         name: np.array([by(scaler, row) for row in runs.rows]) for name, scaler in scalers.items()
     }
-    report("two executors from one", runs, {"auto": predicted(model, runs.rows), **others})
+    report("those of MLlib", runs, {"auto": of_plain(found), **others})
 
 
 def main() -> None:

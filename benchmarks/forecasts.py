@@ -28,7 +28,13 @@ def timed(run: Run, case: Case, a: BlockMatrix, b: BlockMatrix, repeats: int = 3
     times = [trials.seconds(product)]
     if case.cached and times[0] < 0.8:
         times += [trials.seconds(product) for _ in range(repeats - 1)]
-    return {**run, "case": str(case), "times": times, "seconds": statistics.median(times)}
+    return {
+        **run,
+        "case": str(case),
+        "row": case.row(),
+        "times": times,
+        "seconds": statistics.median(times),
+    }
 
 
 def measure(case: Case, which: str, longest_seconds: float, repeats: int = 3) -> list[Run]:
@@ -53,10 +59,18 @@ def arithmetic_line(runs: Sequence[Run]) -> np.ndarray:
     return columns @ np.linalg.lstsq(columns / seconds[:, None], np.ones(len(runs)), rcond=None)[0]
 
 
+def widths(ranges: Sequence[Sequence[float]]) -> str:
+    """The median width, and that of the longest third, where it differs."""
+    found = [high / low for low, high in sorted(ranges)]
+    usual, long = (f"{statistics.median(each):.2f}x" for each in (found, found[-len(found) // 3 :]))
+    return usual if usual == long else f"{usual} ({long} for the longest third)"
+
+
 def report(title: str, runs: Sequence[Run]) -> None:
     """The error is on each case's median, and the range is checked on every single time."""
     seconds = [run["seconds"] for run in runs]
     error = harness.median_error([run["plan"]["seconds"] for run in runs], seconds)
+    mean = statistics.fmean(abs(run["plan"]["seconds"] / run["seconds"] - 1) for run in runs)
     ranges = [run["plan"]["seconds_range"] for run in runs]
     held = statistics.fmean(
         statistics.fmean(low <= each <= high for each in run["times"])
@@ -64,8 +78,7 @@ def report(title: str, runs: Sequence[Run]) -> None:
     )
     print(
         f"{title}: {len(runs)} cases, span {max(seconds) / min(seconds):.0f}x, median error "
-        f"{error:.0%} (a line {harness.median_error(arithmetic_line(runs), seconds):.0%}); the "
-        f"range is {statistics.median(high / low for low, high in ranges):.2f}x wide and holds "
-        f"{held:.0%}",
+        f"{error:.0%} (a line {harness.median_error(arithmetic_line(runs), seconds):.0%}), "
+        f"MAPE {mean:.0%}; the range is {widths(ranges)} wide and holds {held:.0%}",
         flush=True,
     )

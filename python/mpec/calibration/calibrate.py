@@ -9,6 +9,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from mpec.calibration import design, optimal, query_trials, trials
 from mpec.calibration.process import SparkProcess, TrialError
@@ -81,6 +82,7 @@ class Calibrator:
         self._budget = budget - self._query_budget
         self._instance_type = instance_type
         self._spark: SparkProcess | None = None
+        self._launches: list[dict[str, float]] = []
 
     def run(self) -> Calibration:
         self._home.check_writable()
@@ -146,7 +148,9 @@ class Calibrator:
             self._spark = SparkProcess(self._conf)
             self._spark.run(trials.warm_up, _WARM_UP * self._budget / 2)
         patience = 60 + 10 * design.cost_seconds(row)
-        return self._spark.run(trials.measure, row, design.REPEATS, timeout=patience)
+        measured = self._spark.run(trials.measure, row, design.REPEATS, timeout=patience)
+        self._launches.append(self._spark.run(trials.read_launch))
+        return measured
 
     def _cases(self, record: Record) -> Iterator[Row]:
         """The most information for the time first, for as long as the budget lasts."""
@@ -169,7 +173,10 @@ class Calibrator:
     def _fit(self, record: Record, queries: query_trials.QueryCalibration | None) -> Calibration:
         trained = training.train(record.to_runs())
         files = [f"models/{record.name}.json", f"calibrations/{record.name}.csv"]
-        self._home.write(files[0], json.dumps({**trained.document, "site": record.site}))
+        # Tasks launch ever faster as a JVM warms, so the rates belong with the pace at that time.
+        paces = pd.DataFrame(self._launches).median().to_dict()
+        model = {**trained.document, "site": record.site, "paces": paces}
+        self._home.write(files[0], json.dumps(model))
         self._home.write(files[1], record.to_csv())
         record.finished = True
         record.save(self._home)

@@ -21,6 +21,7 @@ from mpec.jvm.protocol.trials import (
     ForgetInputs,
     MakeRandomMatrix,
     MultiplyPlain,
+    ReadLaunch,
     SiteReply,
     StageSums,
     SumStages,
@@ -30,6 +31,10 @@ from mpec.learning.runs import Row
 
 def describe_site(loopback: bool = False) -> SiteReply:
     return live.bridge().call(DescribeSite(loopback=loopback))
+
+
+def read_launch() -> dict[str, float]:
+    return live.bridge().call(ReadLaunch())
 
 
 @contextlib.contextmanager

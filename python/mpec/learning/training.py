@@ -18,10 +18,12 @@ from mpec.learning.evaluation import Evaluation, compare
 from mpec.learning.methods import METHODS, auto, paper
 from mpec.learning.methods.sample import Sample
 from mpec.learning.pricing import Priced, family, price
-from mpec.learning.runs import CLUSTER, Runs
+from mpec.learning.runs import CLUSTER, Numbers, Runs
 
 _FOLDS = 10
 _NEIGHBOURS = 21
+_SHORT_SECONDS = 0.4
+_LEAST_LONG_RUNS = 12
 
 
 @dataclass(frozen=True)
@@ -81,7 +83,7 @@ def train(runs: Runs, method: str = "auto") -> Trained:
     refit = functools.partial(auto.fit_like, regressor) if method == "auto" else METHODS[method]
     held_out = dataclasses.replace(sample, full_size=False).held_out(refit, _FOLDS)
     repeats = runs.repeats or runs.seconds[:, None].tolist()
-    ratios = [np.divide(times, guess) for times, guess in zip(repeats, held_out, strict=True)]
+    spread, jitter = _spread(repeats, held_out, runs.are_consecutive)
     evaluation = Evaluation(runs.seconds, {method: held_out}, _FOLDS, notes=_notes(runs, sample))
     defaults = _commonest(runs, (*CLUSTER, *formats.HARDWARE))
     blas = _library(defaults, "blas", priced.blas)
@@ -96,7 +98,8 @@ def train(runs: Runs, method: str = "auto") -> Trained:
         "runs": len(runs.rows),
         "cross_validated_mape": evaluation.scores[method]["mape"],
         "rates": regressor.rates or priced.rates,
-        "range": validation.conformal_range(np.concatenate(ratios)),
+        "range": spread,
+        "jitter_seconds": jitter,
         "blas": blas,
         "kernel": kernel,
         "defaults": defaults,
@@ -104,6 +107,22 @@ def train(runs: Runs, method: str = "auto") -> Trained:
         "predictor": regressor.export(),
     }
     return Trained(document, evaluation)
+
+
+def _spread(
+    repeats: Sequence[Sequence[float]], guesses: Numbers, is_calibration: bool
+) -> tuple[list[float], float]:
+    """The range's factors, and the seconds that its top needs besides.
+
+    A pause of the collector or the compiler doubles a short run, and says nothing of a long one.
+    """
+    times, guessed = np.concatenate(repeats), np.repeat(guesses, list(map(len, repeats)))
+    is_long = guessed >= _SHORT_SECONDS
+    if not is_calibration or is_long.all() or np.sum(guesses >= _SHORT_SECONDS) < _LEAST_LONG_RUNS:
+        return validation.conformal_range(times / guessed), 0.0
+    low, high = validation.conformal_range(times[is_long] / guessed[is_long])
+    excess = times[~is_long] - high * guessed[~is_long]
+    return [low, high], max(0.0, float(np.quantile(excess, validation.COVERAGE)))
 
 
 def _library(defaults: Mapping[str, Any], column: str, usual: BlasFields) -> BlasFields:

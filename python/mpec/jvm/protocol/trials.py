@@ -63,5 +63,10 @@ class DescribeSite(Call[SiteReply]):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ReadLaunch(Call[Document]):
+    """What launching a task takes by now, as a model's `paces`. Empty while too few have run."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SumStages(Call[StageSums]):
     ids: list[int]

@@ -77,6 +77,11 @@ final class TrialCalls(caller: Caller) extends TrialsProtocol {
     SiteReply(site.master, site.cpu, Tables.columnsOf(cluster), measured)
   }
 
+  def readLaunch(call: ReadLaunch): Json = {
+    val paces = Session.required.planning.cluster.speeds.paces.filter(_._1 == Pace.Launch)
+    Json.document(Json.obj(Pace.named(paces): _*))
+  }
+
   def sumStages(call: SumStages): StageSums = {
     val stages = call.ids.map(Internals.lastAttempt(Session.required.sc, _))
     StageSums(

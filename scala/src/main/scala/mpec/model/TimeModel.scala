@@ -27,6 +27,7 @@ final case class Site(master: String, cpu: String, instanceType: Option[String])
   * @param defaults what a row of a table leaves out: the cluster and hardware of those runs
   * @param paces those of the machine that it was fitted on; empty if its rates hold only there
   * @param remoteLaunch how much longer a task took to launch on an executor than in local mode
+  * @param jitterSeconds what the top of the range needs besides, for pauses that only short runs feel
   */
 final case class TimeModel(
     id: String,
@@ -41,7 +42,8 @@ final case class TimeModel(
     site: Option[Site],
     paces: Pace.Readings,
     remoteLaunch: Double,
-    warmUp: WarmUp
+    warmUp: WarmUp,
+    jitterSeconds: Double
 ) {
   private val rateArray = rates.toArray
 
@@ -148,7 +150,8 @@ object TimeModel {
       site,
       Pace.from(json.get("paces").fold(Map.empty[String, Double])(_.numbers)),
       json.get("remote_launch").fold(1.0)(_.double),
-      WarmUp(json.get("warm_up").fold(Map.empty[String, Double])(_.numbers))
+      WarmUp(json.get("warm_up").fold(Map.empty[String, Double])(_.numbers)),
+      json.get("jitter_seconds").fold(0.0)(_.double.max(0))
     )
   }
 

@@ -30,7 +30,9 @@ final case class Forecaster(
     }
     val correction = corrections(isMllib(plan), modelled, Some(sizeOf(problem)))
     val extrapolation = if (model.domain.isEmpty) None else model.extrapolation(described)
-    val power = extrapolation.fold(1.0)(_.widening) * correction.narrowing(model.range)
+    val power = extrapolation.fold(1.0)(_.widening) * correction.narrowing(
+      model.range
+    ) * (1 + Forecaster.DoubtOfConversion * convertingShare(plan))
     val (warm, extra) =
       (modelled * correction.factor, warmth.fold(0.0)(warmUpSeconds(problem, plan, _)))
     // Neither a calibration nor a correction says anything about a cold JVM.
@@ -38,7 +40,7 @@ final case class Forecaster(
       warm * math.pow(of(model.range), power) + extra * of(TimeModel.embedded.range)
     plan.copy(
       seconds = warm + extra,
-      secondsRange = (end(_._1), end(_._2)),
+      secondsRange = (end(_._1), end(_._2) + model.jitterSeconds),
       terms = plan.terms.updated(Term.WarmUpSeconds.id, extra),
       correction = correction.factor,
       extrapolation = extrapolation
@@ -65,6 +67,11 @@ final case class Forecaster(
     Observation(isMllib(plan), modelled, warm, Some(sizeOf(problem)))
   }
 
+  private def convertingShare(plan: Plan) =
+    Seq(Term.BoxedValues, Term.BoxedRecords, Term.WeighedValues)
+      .map(term => plan.terms(term.id) * model.rate(term))
+      .sum / plan.seconds
+
   private def isMllib(plan: Plan) = plan.operator == MllibCost.name
 
   /** Roughly the seconds that it takes on some one core, whatever the plan and the model. */
@@ -72,4 +79,10 @@ final case class Forecaster(
     val flops = problem.denseFlops * problem.left.density * problem.right.density
     0.05 + flops / 30e9 + (problem.operands.map(_.bytes).sum + problem.result.bytes) / 1e9
   }
+}
+
+object Forecaster {
+
+  /** Millions of small objects are at the collector's mercy, so their time is less sure. */
+  private val DoubtOfConversion = 0.8
 }
