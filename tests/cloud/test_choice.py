@@ -28,6 +28,7 @@ def test_the_front_trades_time_for_cost(catalog):
     choice = mpec.choose_cluster(*PRODUCT, catalog=catalog, max_count=8)
     assert {each.instance for each in choice.front} == {"slow", "fast"}
     assert (choice.best, choice.best.market) == (choice.front[0], "spot")
+    assert "(spot)" in choice.verdict and "mpec.multiply(a, b)" in str(choice)
     assert choice.best.usd == pytest.approx(0.1 * choice.best.count * choice.best.seconds / 3600)
     for cheaper, dearer in zip(choice.front, choice.front[1:], strict=False):
         assert cheaper.usd <= dearer.usd and cheaper.seconds > dearer.seconds

@@ -91,10 +91,14 @@ def test_rows_that_are_not_in_blocks_yet_pay_for_getting_there(spark):
     assert mpec.advise(rows, rows).current.seconds > mpec.advise(ready, ready).current.seconds
 
 
-def test_an_uncached_input_costs_what_computing_it_takes(spark):
+@pytest.mark.slow
+@pytest.mark.parametrize(("exact", "rows"), [(False, 4), (True, 2)])
+def test_an_uncached_input_costs_what_computing_it_takes(spark, exact, rows):
+    """With two block rows, the last partition is empty."""
     cached = blocks(spark, random(40, 40), 10).cache()
-    slow = BlockMatrix(cached.blocks.map(lambda block: time.sleep(0.1) or block), 10, 10, 40, 40)
-    plans = mpec.advise(slow, cached), mpec.advise(cached, cached)
+    kept = cached.blocks.filter(lambda block: time.sleep(0.1) or block[0][0] < rows)
+    slow = BlockMatrix(kept, 10, 10, 40, 40)
+    plans = mpec.advise(slow, cached, exact=exact), mpec.advise(cached, cached)
     # Sixteen blocks on two cores, which MLlib reads twice and mpec once.
     assert plans[0].current.seconds - plans[1].current.seconds > 1.2
     assert plans[0].tuned.seconds - plans[1].tuned.seconds > 0.6

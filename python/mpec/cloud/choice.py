@@ -33,7 +33,8 @@ _COUNTS = (1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 512, 102
 class Option:
     """`basis` says whether the hardware was `calibrated`, or `estimated` from its figures.
 
-    `disk_bytes` is what the shuffles write on each machine, and `flags` are for `spark-submit`.
+    `disk_bytes` is what the shuffles write on each machine, `flags` are for `spark-submit`, and
+    `call` is what the time is for.
     """
 
     instance: str
@@ -47,6 +48,7 @@ class Option:
     basis: str
     disk_bytes: int = 0
     flags: str = ""
+    call: str = ""
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,7 +129,7 @@ def choose_cluster(
     )
 
     quotes = zip(offers, reply["quotes"], strict=True)
-    options = [_option(offer, quote) for offer, quoted in quotes for quote in quoted]
+    options = [_option(offer, quote, mllib) for offer, quoted in quotes for quote in quoted]
     within = _front([each for each in options if _latest(each) <= seconds and each.usd <= usd])
     wants_speed = deadline is None and budget is not None
     best = within[-1 if wants_speed else 0] if within else None
@@ -173,7 +175,8 @@ def _needs(best: Option | None, result_bytes: int) -> list[str]:
         if best.disk_bytes
         else "nothing is shuffled"
     )
-    return [f"The result is {result}, and {shuffles}.\nspark-submit {best.flags}"]
+    needs = f"That is for {best.call}. The result is {result}, and {shuffles}."
+    return [f"{needs}\nspark-submit {best.flags}"]
 
 
 def _machine(offer: Offer) -> MachineFields:
@@ -187,7 +190,7 @@ def _machine(offer: Offer) -> MachineFields:
     )
 
 
-def _option(offer: Offer, quote: QuoteFields) -> Option:
+def _option(offer: Offer, quote: QuoteFields, mllib: bool) -> Option:
     usd = offer.usd_per_hour * quote["count"] * quote["seconds"] / 3600
     count, memory = quote["count"], quote["executor_memory"]
     flags = (
@@ -198,7 +201,15 @@ def _option(offer: Offer, quote: QuoteFields) -> Option:
     return Option(
         *(offer.name, count, offer.market, quote["seconds"], quote["seconds_range"], usd),
         *(quote["operator"], memory, quote["basis"], math.ceil(quote["disk_bytes"]), flags),
+        _call(quote, mllib),
     )
+
+
+def _call(quote: QuoteFields, mllib: bool) -> str:
+    if not mllib:
+        return "mpec.similar" if quote["operator"] == "similar" else "mpec.multiply(a, b)"
+    splits = f", {quote['splits']}" * (quote["splits"] > 1)
+    return f"a.multiply(b{splits}){' in Scala' * bool(splits)}, on {quote['partitions']} partitions"
 
 
 def _front(options: list[Option]) -> list[Option]:
@@ -212,7 +223,8 @@ def _front(options: list[Option]) -> list[Option]:
 def _verdict(best: Option | None, front: list[Option], wants_speed: bool, most: int) -> str:
     def described(option: Option) -> str:
         (time,) = _times([option])
-        return f"{option.count} x {option.instance}, about {time} for {option.usd:.3g} USD"
+        market = "" if option.market == "on-demand" else f" ({option.market})"
+        return f"{option.count} x {option.instance}{market}, about {time} for {option.usd:.3g} USD"
 
     if best is not None:
         return f"{'Fastest' if wants_speed else 'Cheapest'}: {described(best)}."

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from mpec.errors import MpecError
 from mpec.inputs.columns import Columns
+from mpec.inputs.reading import warn
 from mpec.inputs.text import LARGEST_FILE_BYTES, read_text
 from mpec.learning.influence import model as influence
 from mpec.learning.pricing import price
@@ -29,7 +30,16 @@ def predict(model: str, queries: Columns) -> list[Prediction]:
         document = json.loads(read_text(Path(model), longest_line=LARGEST_FILE_BYTES))
     if isinstance(document, dict) and document.get("format") == influence.FORMAT:
         return _predict_application(model, document, queries)
-    priced = price(read_multiplies(queries), model=model)
+    rows = read_multiplies(queries)
+    priced = price(rows, model=model)
+    least, most = (
+        document.get("domain", {}).get("size:workers", (1, 1))
+        if isinstance(document, dict)
+        else (1, 1)
+    )
+    if least < most and not all("workers" in row for row in rows):
+        usual = document["defaults"].get("workers", 1)
+        warn(f"a query with no `workers` is taken to have {usual}")
     return [
         Prediction(plan["seconds"], plan["seconds_range"][0], plan["seconds_range"][1], reach)
         for plan, reach in zip(priced.plans, priced.extrapolations, strict=True)

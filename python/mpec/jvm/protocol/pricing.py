@@ -51,6 +51,7 @@ class QuoteFields(TypedDict):
     basis: str
     disk_bytes: float
     driver_memory: str
+    splits: int
     partitions: int
 
 

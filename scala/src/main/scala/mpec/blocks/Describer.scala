@@ -9,12 +9,15 @@ import org.apache.spark.rdd.RDD
 import mpec.cost.{Making, Operand, Storage}
 import mpec.kernel.Block
 
-/** A BlockMatrix as the planner sees it. `survey` is None where only a sample was read. */
+/** A BlockMatrix as the planner sees it. `survey` is None where only a sample was read.
+  *
+  * @param making what computing it takes, which may need a job to find out
+  */
 final case class Described(
     blocks: RDD[Block],
     operand: Operand,
     survey: Option[Survey],
-    making: Option[Making] = None
+    making: () => Option[Making] = () => None
 ) {
   def repeatsBlocks: Boolean = survey.exists(_.repeatsBlocks)
   def isAllDense: Boolean = survey.fold(!operand.sparse)(_.isAllDense)
@@ -62,13 +65,9 @@ final class Describer(sc: SparkContext) {
         storage = snapshot.storage,
         placement = operand.placement.map(_.copy(executors = executors))
       )
-      val making = if (survey.isEmpty) Some(sample.making) else None
-      Described(
-        matrix.blocks,
-        lying,
-        survey,
-        making.filter(_ => !Ancestry.isSettled(origin.blocks))
-      )
+      val isComputed = !snapshot.isPersisted && !Ancestry.isSettled(origin.blocks) &&
+        Surveys.declared(origin.blocks).isEmpty
+      Described(matrix.blocks, lying, survey, () => if (isComputed) Some(sample.making) else None)
     }
   }
 

@@ -42,13 +42,17 @@ object Sample {
           !first.isWhole || first.firstNanos < StartingNanos._1 || first.firstNanos > StartingNanos._2
         ) first
         else new Reading(blocks.iterator(last.get, TaskContext.get()), new SurveyReport(rows, cols))
-      timed.picosPerCell +: first.report.result
+      timed.pace ++ first.report.result
     }
-    val seen = SurveyReport.read(replies.map(_.tail), shape)
+    val seen = SurveyReport.read(replies.map(_.drop(2)), shape)
     val operand =
       if (seen.sparseCells == 0) shape
       else shape.copy(sparse = true, density = seen.sparseValues.max(1) / seen.cells)
-    Sample(operand, Making(isRight = false, replies.map(_.head).sum / 1e12 * shape.cells))
+    // A partition that yields nothing still shows what its task costs.
+    val nanos = replies.map(reply =>
+      reply(0) * (if (reply(1) == 0) shape.partitions.toDouble else shape.cells / reply(1))
+    )
+    Sample(operand, Making(isRight = false, nanos.sum / 1e9))
   }
 
   /** Takes blocks until the partition ends, or for a while after the first. */
@@ -70,9 +74,9 @@ object Sample {
 
     val isWhole: Boolean = cells == firstCells || nanos - firstNanos < EnoughNanos
 
-    def picosPerCell: Long =
-      if (isWhole) (if (cells == 0) 0 else 1000 * nanos / cells)
-      else 1000 * (nanos - firstNanos) / (cells - firstCells)
+    /** The nanoseconds that so many cells took. */
+    def pace: Array[Long] =
+      if (isWhole) Array(nanos, cells) else Array(nanos - firstNanos, cells - firstCells)
   }
 
   /** One block would take the whole conversion, which is slow and may not fit. Its input does not. */

@@ -51,6 +51,7 @@ object MachinePricing {
     executorMemory = memorySetting(quote.cluster.heapBytes),
     basis = if (quote.isCalibrated) "calibrated" else "estimated",
     diskBytes = quote.plan.demand.shuffleBytes / quote.cluster.executors,
+    splits = quote.plan.choice.splits,
     driverMemory = memorySetting(quote.cluster.driverHeapBytes),
     partitions =
       if (quote.plan.operator == MllibCost.name) quote.plan.choice.partitions

@@ -135,7 +135,7 @@ final class Operands(
     val found = resolved.zip(live).zipWithIndex.flatMap {
       case ((Right((source, size)), _), at) => previews(source).making(size).map((source, at, _))
       case ((Left(matrix), described), at) =>
-        described.flatMap(_.making).map((Origin.of(matrix.blocks).blocks, at, _))
+        described.flatMap(_.making()).map((Origin.of(matrix.blocks).blocks, at, _))
     }
     val isOne = found.size == 2 && (found(0)._1 eq found(1)._1)
     found.takeRight(if (isOne) 1 else 2).map { case (_, at, making) =>

@@ -7,7 +7,10 @@ object CollectCost {
   val CopiesInScala = 2.0
 
   /** That array is then pickled into a growing buffer, and sent as Base64 text. */
-  val CopiesInPython = 7.0
+  val CopiesInPython = 7.5
+
+  /** Arrays this large fit only the old generation, and leave much of the young one unused. */
+  private val InOldGeneration = 1.3
 
   /** A task holds its blocks, their serialized form, and the message that wraps that. */
   private val CopiesInTask = 3.0
@@ -29,7 +32,8 @@ object CollectCost {
     work.serial(Term.LinkSeconds, cluster.linkSeconds(product.bytes))
     val sending = cluster.tasksAtOnce(tasks) * CopiesInTask * product.bytes * share
     val held = before.taskBytes.max(sending)
-    val onDriver = product.bytes + whole * (copies - 1)
+    val isDivided = cluster.local && cluster.speeds.collector.hasFixedGenerations
+    val onDriver = product.bytes + whole * (copies - 1) * (if (isDivided) InOldGeneration else 1)
     before.copy(
       // In one JVM, the tasks have ended before the driver makes its copies.
       taskBytes = if (cluster.local) (held - onDriver).max(0) else held,

@@ -29,7 +29,7 @@ object Heap {
     if (!cluster.speeds.collector.hasFixedGenerations) overhead(cluster.heapBytes)
     else {
       val largest = (problem.operands :+ problem.product(1)).map(_.blockBytes).max
-      IdleBytes + cluster.heapBytes - cluster.usableHeapBytes + 2 * largest
+      overhead(cluster.heapBytes) + cluster.heapBytes - cluster.usableHeapBytes + 2 * largest
     }
 
   /** G1 keeps an array from straddling regions unless it has them to itself: 2 MiB take 3 MiB. */

@@ -35,9 +35,23 @@ final class Recogniser(session: Session, log: AdviceLog) {
     for (started <- indexing.remove(job.jobId) if job.jobResult == JobSucceeded) {
       for (seen <- BlockIndex.read(started.info)) {
         def since(start: Long) = (job.time - start) / 1e3
-        val reading = since(started.lastStageMs.getOrElse(started.time))
-        val indexed = Indexed(seen, started.index.line, since(started.time), reading)
-        inputs(BlockIndex.blocksOf(started.info).id) = indexed
+        val id = BlockIndex.blocksOf(started.info).id
+        // A matrix keeps its index, so only the first job on it computes its blocks.
+        val earlier = inputs.get(id).filter(_.infoId == started.info.id)
+        val reading =
+          earlier.fold(since(started.lastStageMs.getOrElse(started.time)))(_.readSeconds)
+        val indexed = Indexed(
+          seen,
+          started.info.id,
+          job.jobId,
+          started.index.line,
+          since(started.time),
+          reading
+        )
+        // A matrix that is both sides of one call has half of both jobs' time for each.
+        val twin = earlier.filter(it => it.jobId == job.jobId - 1 && it.line < indexed.line)
+        inputs(id) =
+          twin.fold(indexed)(it => indexed.copy(seconds = (it.seconds + indexed.seconds) / 2))
         adviseIfPaired(started.index, indexed)
       }
     }
@@ -113,9 +127,9 @@ final class Recogniser(session: Session, log: AdviceLog) {
     val advisor = session.planning.advisor(Probing.Never, others).assuming(guessed.distinct)
     val makings = Seq(left -> false, right -> true).collect {
       case (side, isRight) if side.seen.operand.storage == Storage.Uncached =>
-        // Listing its blocks has just computed it, as the multiply will again.
+        // Its blocks have just been listed, which leaves one of MLlib's two reads.
         val tasks = advisor.cluster.slots.min(side.seen.operand.partitions)
-        Making(isRight, side.readSeconds * tasks, (side.seconds - side.readSeconds) * tasks)
+        Making(isRight, side.readSeconds * tasks / 2, side.seconds * tasks)
     }
     (join(left.seen.operand, right.seen.operand), advisor.copy(occasion = Occasion(makings)))
   }
@@ -133,7 +147,14 @@ private object Recogniser {
       lastStageId: Int,
       lastStageMs: Option[Long] = None
   )
-  final case class Indexed(seen: SeenInput, line: Int, seconds: Double, readSeconds: Double)
+  final case class Indexed(
+      seen: SeenInput,
+      infoId: Int,
+      jobId: Int,
+      line: Int,
+      seconds: Double,
+      readSeconds: Double
+  )
 
   /** MLlib has checked that the inner dimensions agree; absent blocks can hide part of either. */
   def join(left: Operand, right: Operand): Problem = {

@@ -22,7 +22,7 @@ object Features {
       "left_density" -> problem.left.density,
       "right_density" -> problem.right.density,
       "workers" -> workers.toDouble,
-      "task_slots" -> cluster.slots.toDouble,
+      "workers*cores" -> cluster.slots.toDouble,
       "work" -> problem.denseFlops * problem.left.density * problem.right.density
     )
     val layout = Seq("block_m", "block_k", "block_n", "partitions", "splits")

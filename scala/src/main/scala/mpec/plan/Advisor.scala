@@ -140,7 +140,7 @@ final case class Advisor(
       )
     else
       Some(
-        s"The JVMs are still cold. Once warm, it takes ${both(plan => plan.seconds - extra(plan))}."
+        s"The JVMs are still warming up. Once warm, it takes ${both(plan => plan.seconds - extra(plan))}."
       )
   }
 

@@ -38,9 +38,12 @@ final case class Forecaster(
     // Neither a calibration nor a correction says anything about a cold JVM.
     def end(of: ((Double, Double)) => Double) =
       warm * math.pow(of(model.range), power) + extra * of(TimeModel.embedded.range)
+    // However well a model fits its runs, it does not know what sets in beyond them.
+    val drift =
+      extrapolation.fold(1.0)(reach => math.pow(reach.factor.min(1e6), Forecaster.DriftPower))
     plan.copy(
       seconds = warm + extra,
-      secondsRange = (end(_._1), end(_._2) + model.jitterSeconds),
+      secondsRange = (end(_._1) / drift, end(_._2) * drift + model.jitterSeconds),
       terms = plan.terms.updated(Term.WarmUpSeconds.id, extra),
       correction = correction.factor,
       extrapolation = extrapolation
@@ -82,6 +85,7 @@ final case class Forecaster(
 }
 
 object Forecaster {
+  private val DriftPower = 0.05
 
   /** Millions of small objects are at the collector's mercy, so their time is less sure. */
   private val DoubtOfConversion = 0.8
