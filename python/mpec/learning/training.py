@@ -46,7 +46,7 @@ def _chosen(runs: Runs) -> tuple[Runs, Sample, Priced]:
     options = [(runs, each, priced) for each in bases.offered(sample)]
     # Tables seldom say whether their cores are vCPUs, but one with idle cores shows it.
     is_open = not any("threads_per_core" in row for row in runs.rows)
-    if is_open and any(row.get("cores", row.get("vcpus", 1)) > 1 for row in runs.rows):
+    if is_open and any((row.get("cores") or row.get("vcpus") or 1) > 1 for row in runs.rows):
         rows = [{**row, "threads_per_core": 2} for row in runs.rows]
         note = "The times fit best if two of the `cores` share a physical core."
         paired = dataclasses.replace(runs, rows=rows, notes=[*runs.notes, note])
