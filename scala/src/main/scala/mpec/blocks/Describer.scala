@@ -37,9 +37,9 @@ final case class Described(
 /** Finds out what the planner needs to know about live matrices, with one job at most. */
 final class Describer(sc: SparkContext) {
   private val versions = mutable.Map.empty[Int, CacheVersion]
-  private var surveyJobs = 0
+  private var ranSurvey = false
 
-  def hasRunSurvey: Boolean = surveyJobs > 0
+  def hasRunSurvey: Boolean = ranSurvey
 
   def both(left: BlockMatrix, right: BlockMatrix, exact: Boolean): (Described, Described) = {
     val described = all(Seq(left, right), exact)
@@ -87,7 +87,7 @@ final class Describer(sc: SparkContext) {
       !ready.contains(blocks.id) && (exact || snapshotOf(blocks).isPersisted)
     }
     val taken = due.map(_._1.id).zip(Surveys.take(due))
-    if (due.nonEmpty) surveyJobs += 1
+    ranSurvey ||= due.nonEmpty
     versions --= taken.map(_._1)
     ready ++ taken
   }

@@ -44,7 +44,7 @@ final class LiveRun {
     for (each <- Internals.executors(sc) if each.totalCores > 0)
       aggregator.executorAdded(
         each.id,
-        each.hostPort.replaceAll(":\\d+$", ""),
+        Internals.hostOf(each),
         each.totalCores,
         each.addTime.getTime
       )

@@ -98,7 +98,7 @@ final class Multiplier(planning: Planning, likeMllib: Boolean = false) {
       }
       if (!plan.fits) refuseOrWarn(problem, plan, advisor)
       // The steps of a loop share a plan, though only the first may have needed a survey.
-      val repriced = advisor.copy(occasion = Occasion(isSurveyed = true))
+      lazy val repriced = advisor.copy(occasion = Occasion(isSurveyed = true))
       val forecast =
         if (describer.hasRunSurvey || advisor.cluster.local) advisor.forecast(problem, plan)
         else repriced.forecast(problem, repriced.pricer.executed(problem, plan.choice))

@@ -15,8 +15,8 @@ object LinkProbe {
 
   /** @param loopback whether two executors on one host count as a network */
   def hasLink(sc: SparkContext, loopback: Boolean): Boolean = {
-    val places = Internals.executors(sc).filter(_.id != "driver").map(_.hostPort)
-    places.map(place => if (loopback) place else place.replaceAll(":\\d+$", "")).distinct.size > 1
+    val executors = Internals.executors(sc).filter(_.id != "driver")
+    executors.map(each => if (loopback) each.hostPort else Internals.hostOf(each)).distinct.size > 1
   }
 
   /** None where the tasks all ran on one host. */

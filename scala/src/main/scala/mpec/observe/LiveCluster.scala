@@ -3,7 +3,6 @@ package mpec.observe
 import org.apache.spark.SparkContext
 import org.apache.spark.deploy.mpecshim.Master
 import org.apache.spark.mpecshim.Internals
-import org.apache.spark.status.api.v1.ExecutorSummary
 
 import mpec.conf.Tunable
 import mpec.cost.{Blas, Cluster, Collector, Speeds}
@@ -118,9 +117,8 @@ object LiveCluster {
   /** The executors on the host that has the most; and whether that is the driver's own. */
   def busiestHost(sc: SparkContext): (Int, Boolean) = {
     val (drivers, executors) = Internals.executors(sc).partition(_.id == "driver")
-    def hostOf(executor: ExecutorSummary) = executor.hostPort.replaceAll(":\\d+$", "")
-    val hosts = executors.groupBy(hostOf).map { case (host, own) =>
-      (own.size, drivers.map(hostOf).contains(host))
+    val hosts = executors.groupBy(Internals.hostOf).map { case (host, own) =>
+      (own.size, drivers.map(Internals.hostOf).contains(host))
     }
     if (hosts.isEmpty) (1, sc.isLocal) else hosts.max
   }

@@ -54,6 +54,8 @@ object Internals {
   def executors(sc: SparkContext): Seq[ExecutorSummary] =
     sc.statusStore.executorList(activeOnly = true).toList
 
+  def hostOf(executor: ExecutorSummary): String = executor.hostPort.replaceAll(":\\d+$", "")
+
   /** The executors, in a fixed order, as a task names the one that it prefers. */
   def executorLocations(sc: SparkContext): Seq[String] = {
     val stores = sc.env.blockManager.master.getPeers(sc.env.blockManager.blockManagerId)
