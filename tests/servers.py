@@ -5,6 +5,7 @@ import os
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -38,11 +39,13 @@ def daemon(name, *arguments, **environment):
 
 
 @contextlib.contextmanager
-def history_server(folder):
+def history_server(folder, store=None, jar=""):
     """Yields its URL."""
     url = f"http://127.0.0.1:{(port := free_port())}"
     options = f"-Dspark.history.fs.logDirectory={folder} -Dspark.history.ui.port={port}"
-    with daemon("history.HistoryServer", SPARK_HISTORY_OPTS=options) as server:
+    options += f" -Dspark.history.store.path={store}" if store else ""
+    environment = {"SPARK_HISTORY_OPTS": options, "SPARK_DAEMON_CLASSPATH": str(jar)}
+    with daemon("history.HistoryServer", **environment) as server:
         # It lists logs as it reads them, so wait until the list stops growing.
         counts = []
         while server.poll() is None and not (counts[-8:] == counts[-1:] * 8 and any(counts)):
@@ -50,6 +53,33 @@ def history_server(folder):
             with contextlib.suppress(requests.ConnectionError, ValueError):
                 counts.append(len(requests.get(f"{url}/api/v1/applications", timeout=30).json()))
         yield url
+
+
+@contextlib.contextmanager
+def jupyter(folder):
+    """Yields the URL of a notebook server that keeps all of its state in the folder."""
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    options = [f"--port={port}", "--ip=127.0.0.1", "--no-browser", "--allow-root"]
+    options += ["--IdentityProvider.token=", f"--ServerApp.root_dir={folder}"]
+    options += ["--LabApp.news_url=", "--LabApp.extension_manager=readonly"]
+    state = {
+        f"JUPYTER_{kind}_DIR": str(folder / ".state") for kind in ("CONFIG", "DATA", "RUNTIME")
+    }
+    with subprocess.Popen(
+        [sys.executable, "-m", "notebook", *options],
+        env={**os.environ, **state},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    ) as server:
+        try:
+            while server.poll() is None:
+                with contextlib.suppress(requests.ConnectionError):
+                    if requests.get(f"{url}/api", timeout=30).ok:
+                        break
+                time.sleep(0.2)
+            yield url
+        finally:
+            server.terminate()
 
 
 @contextlib.contextmanager

@@ -25,6 +25,7 @@ APPS = Path(__file__).parent / "apps"
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("MPEC_TEST_DATA", ROOT.parent / "shared" / "data"))
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="no public data: set MPEC_TEST_DATA")
+mends = pytest.mark.mends
 MPEC = [sys.executable, "-m", "mpec"]
 # Short applications start faster without the optimising compiler.
 QUICK_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1"}
@@ -219,3 +220,9 @@ def ran(df, name):
 
 def metric(nodes, name):
     return sum(node.metrics().apply(name).value() for node in nodes)
+
+
+def pasted(finding, **names):
+    """The variables that a finding's code leaves."""
+    exec(finding.code, names)
+    return names

@@ -103,7 +103,7 @@ def message(node: ast.ClassDef) -> str:
             key, kind = ast.unparse(line.target), type_of(line.annotation)
             name, kind = camel(pascal(key)), optional(kind) if is_partial else kind
             getter = "json.maybe" if kind.name.startswith("Option") else "json"
-            parameters.append(f"{name}: {kind.name}")
+            parameters.append(f"{name}: {kind.name}" + " = None" * is_partial)
             reads.append(kind.reading(f'{getter}("{key}")'))
             writes.append(f'"{key}" -> {kind.writing(name)}')
     fields = [*(f"{camel(name)}.fields" for name in bases), f"Seq({', '.join(writes)})"]

@@ -49,10 +49,10 @@ def test_the_choice_says_what_it_needs_and_how_to_start_it(cli):
     assert choice.result_bytes == 8 * 40_000**2
     assert choice.best.disk_bytes * choice.best.count > choice.result_bytes
     assert f"spark-submit {choice.best.flags}" in str(choice) and "January 2026" in str(choice)
-    flags = dict(zip(*[iter(choice.best.flags.split())] * 2, strict=True))
+    flags = dict(word.split("=") for word in choice.best.flags.split()[1::2])
     cluster = mpec.Cluster(
-        *(int(flags[name]) for name in ("--num-executors", "--executor-cores")),
-        *(flags[name] for name in ("--executor-memory", "--driver-memory")),
+        *(int(flags[name]) for name in ("spark.executor.instances", "spark.executor.cores")),
+        *(flags[name] for name in ("spark.executor.memory", "spark.driver.memory")),
     )
     assert mpec.advise(*PRODUCT, cluster=cluster).recommended.fits
 

@@ -18,7 +18,7 @@ def test_advice_has_every_field_and_is_json(spark):
     fields = json.loads(json.dumps(advice.to_dict()))
     assert set(fields) == {
         *("shape", "current", "recommended", "tuned", "conf", "findings", "basis", "assumptions"),
-        "query",
+        *("query", "verdict"),
     }
     assert fields["query"] is None
     assert (fields["shape"], fields["basis"]) == ([40_000, 8_000, 40_000], "embedded")

@@ -9,7 +9,7 @@ from pyspark.sql import functions as F
 
 import mpec
 from mpec.jvm.installation import find_java, installed_jar, spark_home
-from support import APPS, mpec_lines, report, run
+from support import APPS, mends, mpec_lines, report, run
 
 NO_SYSTEM_BLAS = "-Ddev.ludovic.netlib.blas.nativeLibPath=/none"
 
@@ -32,6 +32,7 @@ def kernel_app(folder, conf, java_options=""):
         ),
     ],
 )
+@mends("slow-blas")
 def test_mllib_keeps_its_blas_until_the_fix_lends_it_the_kernel(conf, tmp_path):
     before = report(kernel_app(tmp_path, conf))
     assert before["right"] and before["kernel"] == "bundled" and before["blas"] != "bundled"

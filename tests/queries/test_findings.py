@@ -5,7 +5,7 @@ from pyspark.sql import Window
 from pyspark.sql import functions as F
 
 import mpec
-from support import counting_jobs, ids, metric, ran
+from support import counting_jobs, ids, mends, metric, pasted, ran
 
 pytestmark = pytest.mark.usefixtures("tables")
 
@@ -41,6 +41,7 @@ def test_a_healthy_query_has_no_warning(spark):
         assert warnings(mpec.advise(spark.sql(text), action=action)) == []
 
 
+@mends("cross-join")
 def test_a_cross_join(spark):
     sales, other = spark.table("sales"), spark.table("items").withColumnRenamed("item", "it")
     advice = mpec.advise(sales.crossJoin(other))
@@ -50,6 +51,7 @@ def test_a_cross_join(spark):
     assert "cross-join" not in ids(mpec.advise(spark.range(10**9).crossJoin(spark.range(3))))
 
 
+@mends("exploding-join")
 def test_an_exploding_join(spark):
     sales = spark.table("sales").select("customer")
     advice = mpec.advise(sales.join(sales, "customer"))
@@ -60,6 +62,7 @@ def test_an_exploding_join(spark):
         assert warnings(mpec.advise(fixed)) == [] and fixed.count() < 300_000
 
 
+@mends("missed-broadcast")
 def test_a_missed_broadcast(spark, conf):
     def join(rows, hinted):
         items = spark.table("items")
@@ -74,6 +77,7 @@ def test_a_missed_broadcast(spark, conf):
         )
 
 
+@mends("heavy-key")
 def test_a_heavy_key_in_a_join_is_cut_up(spark, conf):
     def join(key):
         facts = spark.range(0, 900_000, 1, 8).selectExpr(f"{key} k", "rand(1) v")
@@ -90,6 +94,7 @@ def test_a_heavy_key_in_a_join_is_cut_up(spark, conf):
             assert "heavy-key" not in ids(mpec.advise(join(skewed)))
 
 
+@mends("single-task")
 def test_a_window_in_one_task(spark):
     def ranked(rows, *keys):
         df = spark.range(rows).selectExpr("id % 100 k", "rand(1) score")
@@ -101,6 +106,7 @@ def test_a_window_in_one_task(spark):
     assert tasks[0] == 1 < tasks[1]
 
 
+@mends("too-few-partitions")
 def test_too_few_partitions(spark, conf, tmp_path):
     words = spark.range(0, 400_000, 1, 1).selectExpr("string(id % 9) w")
     words.write.option("parquet.block.size", 10_000).parquet(str(tmp_path / "words"))
@@ -118,6 +124,7 @@ def test_too_few_partitions(spark, conf, tmp_path):
         assert read().rdd.getNumPartitions() > 2 and warnings(mpec.advise(heavy())) == []
 
 
+@mends("too-many-partitions")
 def test_too_many_partitions(spark, conf):
     text = "select item, count(*) from sales group by 1"
     with conf({"spark.sql.shuffle.partitions": 5000, "spark.sql.adaptive.enabled": "false"}):
@@ -129,13 +136,11 @@ def test_too_many_partitions(spark, conf):
 
 
 @pytest.mark.slow
+@mends("small-files-read")
+@mends("small-files-written")
 def test_small_files_written_and_read(spark, tmp_path):
     df = spark.range(0, 6000, 1, 20).selectExpr("id", "id % 26 day")
-    fixed = df.repartition("day")
-    assert (
-        'repartition("day")'
-        in found(mpec.advise(df, partition_by="day"), "small-files-written").fix
-    )
+    fixed = pasted(found(mpec.advise(df, partition_by="day"), "small-files-written"), df=df)["df"]
     assert warnings(mpec.advise(fixed, partition_by="day")) == warnings(mpec.advise(df)) == []
     for name, frame, files in [("many", df, 520), ("few", fixed, 26)]:
         frame.write.partitionBy("day").csv(str(tmp_path / name))
@@ -145,6 +150,7 @@ def test_small_files_written_and_read(spark, tmp_path):
     assert warnings(mpec.advise(few)) == []
 
 
+@mends("memory-unused")
 def test_memory_far_above_need(spark):
     df = spark.sql("select item, sum(price) from sales group by 1")
     heap = mpec.advise(df, cluster=mpec.Cluster(2, 2, "64g")).conf["spark.executor.memory"]
@@ -153,6 +159,7 @@ def test_memory_far_above_need(spark):
     assert metric(ran(run(df), "HashAggregate"), "spillSize") == 0
 
 
+@mends("python-group-too-large")
 def test_a_group_too_large_for_python(spark):
     def applied(*keys):
         df = spark.range(10**8).selectExpr("int(id % 10 = 0) k", "id % 1000 part", "id")
@@ -160,3 +167,26 @@ def test_a_group_too_large_for_python(spark):
 
     assert "`k` = 0" in found(mpec.advise(applied("k")), "python-group-too-large").message
     assert "python-group-too-large" not in ids(mpec.advise(applied("k", "part")))
+
+
+def test_a_column_s_name_stays_text_in_code(spark):
+    name = 'a.`b`"); raise SystemExit("\\'
+    df = spark.range(0, 6000, 1, 40).select("id", (F.col("id") % 26).alias(name))
+    fixed = pasted(found(mpec.advise(df, partition_by=name), "small-files-written"), df=df)["df"]
+    assert warnings(mpec.advise(fixed, partition_by=name)) == []
+
+
+@mends("partitions-too-large")
+def test_partitions_larger_than_the_heap(spark):
+    df = spark.range(0, 10**9, 1, 2).selectExpr("string(id) name")
+    fixed = pasted(found(mpec.advise(df), "partitions-too-large"), df=df)["df"]
+    assert "partitions-too-large" not in ids(mpec.advise(fixed))
+
+
+def test_the_verdict_opens_the_text_and_a_query_hears_nothing_of_blas(spark):
+    sales = spark.table("sales").select("customer")
+    healthy, exploding = mpec.advise(sales), mpec.advise(sales.join(sales, "customer"))
+    assert healthy.verdict.endswith("fits. Nothing to change.")
+    assert exploding.verdict.endswith("Fix: filter out `customer` = 0 before the join")
+    for advice in (healthy, exploding):
+        assert str(advice).splitlines()[0] == advice.verdict and "BLAS" not in str(advice)

@@ -3,7 +3,7 @@
 import pytest
 
 from mpec.jvm.installation import installed_jar
-from support import APPS, MPEC, mpec_lines, report, run, submit, with_listener
+from support import APPS, MPEC, mends, mpec_lines, report, run, submit, with_listener
 
 pytestmark = pytest.mark.slow
 
@@ -34,6 +34,10 @@ def advised(tmp_path_factory):
         pytest.param("hash", "hash-join-too-large", marks=pytest.mark.thorough),
     ],
 )
+@mends("broadcast-too-large")
+@mends("collect-too-large")
+@mends("list-too-large")
+@mends("hash-join-too-large")
 def test_the_listener_warns_of_a_death_and_the_fix_prevents_it(advised, name, finding):
     folder, reports = advised
     advice = reports[f"advise:{name}"]
@@ -54,6 +58,8 @@ def test_the_listener_warns_of_a_death_and_the_fix_prevents_it(advised, name, fi
     ("name", "finding", "figure"),
     [("spill", "spill", "spilled"), ("cache", "cache-too-large", "on disk")],
 )
+@mends("spill")
+@mends("cache-too-large")
 def test_the_fix_keeps_rows_off_the_disk(advised, name, finding, figure):
     folder, reports = advised
     advice = reports[f"advise:{name}"]

@@ -41,10 +41,15 @@ class Plan(_Record):
 
 @dataclass(frozen=True)
 class Finding(_Record):
+    """One problem. `conf` has the settings that `fix` names, and `code` is `fix` to paste."""
+
     id: str
     severity: str
     message: str
     fix: str
+    conf: dict[str, str] = field(default_factory=dict, hash=False)
+    code: str | None = None
+    wasted_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -99,6 +104,7 @@ class Advice(_Record):
     html: str = field(compare=False)
     explanation: ExplanationFields | None = field(compare=False)
     query: Query | None = None
+    verdict: str = ""
 
     def __repr__(self) -> str:
         return self.text
@@ -147,4 +153,5 @@ class Advice(_Record):
             html=reply["html"],
             explanation=reply["explanation"],
             query=None if found["query"] is None else Query._from_fields(found["query"]),
+            verdict=found["verdict"],
         )

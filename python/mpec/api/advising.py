@@ -10,7 +10,14 @@ from mpec.api.cluster import Cluster
 from mpec.api.connect import advise_remote
 from mpec.api.operands import encoding
 from mpec.api.operands.frame import Frame
-from mpec.api.shapes import advise_on_shapes, cluster_fields, is_shape, kept_fields, shape_arguments
+from mpec.api.shapes import (
+    advise_on_shapes,
+    call_fields,
+    cluster_fields,
+    is_shape,
+    kept_fields,
+    shape_arguments,
+)
 from mpec.errors import MpecError
 from mpec.inputs.quantities import parse_duration, positive_int
 from mpec.jvm import live
@@ -66,6 +73,7 @@ def advise(
         raise MpecError("partition_by and budget describe one DataFrame, not a product")
     collected = b is not None and _is_collected(action, is_whole=kept is None)
     layout = {"block": block, "partitions": partitions, "density": density}
+    call = call_fields(transpose_a, transpose_b, **columns)
     has_layout = any(value is not None for value in layout.values())
     if b is not None and all(is_shape(side) or encoding.is_local(side) for side in (a, b)):
         described = [
@@ -84,7 +92,7 @@ def advise(
             top_k=top_k,
             threshold=threshold,
         )
-        return advise_on_shapes(product, cluster, collected=collected)
+        return advise_on_shapes(product, cluster, collected=collected, call=call)
     if has_layout:
         raise MpecError("block, partitions and density describe shapes; a matrix has its own")
     if b is not None and (is_shape(a) or is_shape(b)):
@@ -103,6 +111,7 @@ def advise(
         kept=kept,
         cluster=stated,
         collected=collected,
+        call=call,
     )
     return Advice._from_reply(live.bridge().call(request))
 
@@ -140,7 +149,11 @@ def _advise_on_frame(
         )
     (operand,) = encoding.encode([df], [False], columns, folder=None)
     request = AdviseFrame(
-        frame=operand["matrix"]["frame"], exact=exact, purpose=purpose, cluster=cluster
+        frame=operand["matrix"]["frame"],
+        exact=exact,
+        purpose=purpose,
+        cluster=cluster,
+        call=call_fields(**columns),
     )
     return Advice._from_reply(live.bridge().call(request))
 

@@ -33,7 +33,7 @@ def draw(explanation: ExplanationFields | None) -> Any:
     memory.set(title="Memory of one executor", xlabel="GiB")
 
     blocks.loglog(*np.reshape(explanation["by_block_size"], (-1, 2)).T, label="best that fits")
-    for each in plans[:2]:
+    for each in (each for each in plans[:2] if each["plan"]["fits"]):
         blocks.plot(each["block_size"], each["plan"]["seconds"], "o", label=each["role"])
     blocks.set(title="MLlib's time against block size", xlabel="longest side", ylabel="seconds")
     for axes in (time, memory, blocks):

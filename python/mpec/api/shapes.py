@@ -12,7 +12,7 @@ from mpec.api.cluster import Cluster
 from mpec.errors import MpecError
 from mpec.inputs.quantities import block_sizes, parse_shape, positive_int
 from mpec.jvm.offline import any_bridge
-from mpec.jvm.protocol.advice import AdviseShapes
+from mpec.jvm.protocol.advice import AdviseShapes, CallFields
 from mpec.jvm.protocol.operands import ClusterFields, KeptFields, ShapesFields
 
 
@@ -76,15 +76,26 @@ def kept_fields(top_k: object, threshold: object) -> KeptFields | None:
     return KeptFields(top_k=count, threshold=float(threshold))
 
 
+def call_fields(
+    transpose_a: object = False, transpose_b: object = False, **columns: Any
+) -> CallFields:
+    """The caller's arguments, which the code of a fix must repeat."""
+    keywords = ", ".join(f"{name}={value!r}" for name, value in columns.items())
+    return CallFields(transposed=(bool(transpose_a), bool(transpose_b)), keywords=keywords)
+
+
 def advise_on_shapes(
-    shapes: ShapesFields, cluster: Cluster | None, model: str | None = None, collected: bool = False
+    shapes: ShapesFields,
+    cluster: Cluster | None,
+    model: str | None = None,
+    collected: bool = False,
+    call: CallFields | None = None,
 ) -> Advice:
     stated = None if cluster is None else cluster_fields(cluster)
-    return Advice._from_reply(
-        any_bridge().call(
-            AdviseShapes(shapes=shapes, cluster=stated, model=model, collected=collected)
-        )
+    request = AdviseShapes(
+        shapes=shapes, cluster=stated, model=model, collected=collected, call=call or call_fields()
     )
+    return Advice._from_reply(any_bridge().call(request))
 
 
 def _densities(density: Any) -> tuple[float, float]:

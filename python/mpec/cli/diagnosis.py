@@ -86,10 +86,11 @@ def _kernel(found: SetUp) -> tuple[str, str]:
 def _blas(found: SetUp) -> tuple[str, str]:
     speed = f"{found['blas']}, {found['gflops']:.0f} GFLOPS a core"
     for finding in found["findings"]:
+        fix = finding["fix"].partition("; or mpec.multiply")[0]
         if found["kernel"]["name"] != "bundled":
-            return "warning", f"{finding['message']}; to mend it: {finding['fix']}"
+            return "warning", f"{finding['message']}; to mend it: {fix}"
         # A slow BLAS is no fault where mpec's own kernel does the work.
-        return "ok", f'{speed}; for plain MLlib, --jars "$(mpec jar)" {finding["fix"]}'
+        return "ok", f'{speed}; for plain MLlib, --jars "$(mpec jar)" {fix}'
     return "ok", speed
 
 

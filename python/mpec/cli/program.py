@@ -17,6 +17,7 @@ from mpec.errors import MpecError, MpecWarning
 from mpec.jvm import client
 
 COMMANDS = {name: importlib.import_module(f"{commands.__name__}.{name}") for name in commands.NAMES}
+_INPUTS = ("source", "runs", "catalog", "first", "second")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -57,6 +58,18 @@ def _warnings_as_messages() -> Iterator[None]:
         yield
 
 
+def _naming_flags(message: str, words: Sequence[str]) -> str:
+    """The API's messages open with the name of an argument, which here was a flag."""
+    name, space, rest = message.partition(" ")
+    flag = "--" + name.replace("_", "-")
+    is_typed = any(word.partition("=")[0] == flag for word in words)
+    return (
+        f"{flag}{space}{rest}"
+        if is_typed and rest.startswith(("must ", "is ", "takes "))
+        else message
+    )
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.encoding.lower() != "utf-8":
@@ -68,13 +81,13 @@ def main(argv: Sequence[str] | None = None) -> int:
             return int(COMMANDS["submit"].run(argparse.Namespace(arguments=words[1:])))
         arguments = build_parser().parse_args(words)
         if getattr(arguments, "html", None):
-            inputs = (getattr(arguments, name, None) for name in ("source", "runs", "catalog"))
+            inputs = (getattr(arguments, name, None) for name in _INPUTS)
             options.check_output(arguments.html, *filter(None, inputs))
         with _warnings_as_messages(), client.choosing_home(getattr(arguments, "home", None)):
             status: int = COMMANDS[arguments.command].run(arguments)
         return status
     except MpecError as error:
-        print(f"mpec: {error}", file=sys.stderr)
+        print(f"mpec: {_naming_flags(str(error), words)}", file=sys.stderr)
         return 2
     except BrokenPipeError:
         # The reader, such as `head`, has what it wants.

@@ -23,6 +23,7 @@ from mpec.inputs.quantities import parse_duration, parse_usd, positive_int
 from mpec.inputs.reading import Reading
 from mpec.jvm import units
 from mpec.jvm.offline import any_bridge
+from mpec.jvm.protocol.operands import ShapesFields
 from mpec.jvm.protocol.pricing import MachineFields, PriceMachines, QuoteFields
 from mpec.text import terminal
 
@@ -50,6 +51,11 @@ class Option:
     flags: str = ""
     call: str = ""
 
+    @property
+    def label(self) -> str:
+        market = "" if self.market == "on-demand" else f" ({self.market})"
+        return f"{self.count} x {self.instance}{market}"
+
 
 @dataclass(frozen=True, repr=False)
 class ClusterChoice:
@@ -61,7 +67,13 @@ class ClusterChoice:
     assumptions: list[str]
     _times: list[str] = field(default_factory=list, compare=False)
     result_bytes: int = 0
-    _needs: list[str] = field(default_factory=list, compare=False)
+    _needs: str = field(default="", compare=False)
+    question: str = ""
+
+    @property
+    def unbeaten(self) -> list[Option]:
+        """`front` without a choice that only its narrower range put there."""
+        return _front(self.front)
 
     def to_dict(self) -> dict[str, Any]:
         return {name: value for name, value in asdict(self).items() if name[0] != "_"}
@@ -81,7 +93,8 @@ class ClusterChoice:
     def __repr__(self) -> str:
         front = [terminal.table(*self.front_table())] if self.front else []
         assumed = "\n".join(f"assumed: {sentence}" for sentence in self.assumptions)
-        return "\n\n".join([terminal.plain(self.verdict), *self._needs, *front, assumed])
+        needs = self._needs + (f"\nspark-submit {self.best.flags}" if self.best else "")
+        return "\n\n".join([terminal.plain(self.verdict), needs, *front, assumed])
 
 
 def choose_cluster(
@@ -142,7 +155,23 @@ def choose_cluster(
         *([f"{prices}{PAPER_PRICES_DATE}."] if catalog is None else []),
     ]
     verdict, size = _verdict(best, front, wants_speed, most), math.ceil(reply["result_bytes"])
-    return ClusterChoice(best, front, verdict, assumptions, _times(front), size, _needs(best, size))
+    question = _question(product, mllib, wants_speed, seconds, usd)
+    return ClusterChoice(
+        best, front, verdict, assumptions, _times(front), size, _needs(best, size), question
+    )
+
+
+def _question(
+    product: ShapesFields, mllib: bool, wants_speed: bool, seconds: float, usd: float
+) -> str:
+    work = "{}x{} * {}x{}".format(*product["left"], *product["right"])
+    if product["kept"]:
+        work = f"the best scores of {work}"
+    limits = [f" within {units.durations([seconds])[0]}"] if seconds < math.inf else []
+    limits += [f" for at most {terminal.figure(usd)} USD"] if usd < math.inf else []
+    aim = "fastest" if wants_speed else "cheapest"
+    terms = " with MLlib" * bool(mllib) + "".join(limits)
+    return f"Which is the {aim} cluster to compute {work}{terms}?"
 
 
 def _latest(option: Option) -> float:
@@ -166,17 +195,16 @@ def _times(options: list[Option]) -> list[str]:
     ]
 
 
-def _needs(best: Option | None, result_bytes: int) -> list[str]:
+def _needs(best: Option | None, result_bytes: int) -> str:
     result, disk = units.sizes([result_bytes, best.disk_bytes if best else 0])
     if best is None:
-        return [f"The result is {result}."]
+        return f"The result is {result}."
     shuffles = (
         f"each machine needs {disk} of disk for shuffles"
         if best.disk_bytes
         else "nothing is shuffled"
     )
-    needs = f"That is for {best.call}. The result is {result}, and {shuffles}."
-    return [f"{needs}\nspark-submit {best.flags}"]
+    return f"That is for {best.call}. The result is {result}, and {shuffles}."
 
 
 def _machine(offer: Offer) -> MachineFields:
@@ -193,11 +221,14 @@ def _machine(offer: Offer) -> MachineFields:
 def _option(offer: Offer, quote: QuoteFields, mllib: bool) -> Option:
     usd = offer.usd_per_hour * quote["count"] * quote["seconds"] / 3600
     count, memory = quote["count"], quote["executor_memory"]
-    flags = (
-        f"--num-executors {count} --executor-cores {offer.vcpus} --executor-memory {memory} "
-        f"--driver-memory {quote['driver_memory']} "
-        f"--conf {tunable.PARALLELISM}={quote['partitions']}"
-    )
+    conf = {
+        tunable.INSTANCES: count,
+        tunable.CORES: offer.vcpus,
+        tunable.EXECUTOR_MEMORY: memory,
+        tunable.DRIVER_MEMORY: quote["driver_memory"],
+        tunable.PARALLELISM: quote["partitions"],
+    }
+    flags = " ".join(f"--conf {key}={value}" for key, value in conf.items())
     return Option(
         *(offer.name, count, offer.market, quote["seconds"], quote["seconds_range"], usd),
         *(quote["operator"], memory, quote["basis"], math.ceil(quote["disk_bytes"]), flags),
@@ -223,8 +254,7 @@ def _front(options: list[Option]) -> list[Option]:
 def _verdict(best: Option | None, front: list[Option], wants_speed: bool, most: int) -> str:
     def described(option: Option) -> str:
         (time,) = _times([option])
-        market = "" if option.market == "on-demand" else f" ({option.market})"
-        return f"{option.count} x {option.instance}{market}, about {time} for {option.usd:.3g} USD"
+        return f"{option.label}, about {time} for {option.usd:.3g} USD"
 
     if best is not None:
         return f"{'Fastest' if wants_speed else 'Cheapest'}: {described(best)}."

@@ -11,12 +11,12 @@ from mpec.history.pull import pull
 from mpec.history.rest import Access
 from mpec.jvm import units
 from mpec.jvm.offline import any_bridge
-from mpec.jvm.protocol.advice import FindingWithConf
+from mpec.jvm.protocol.advice import FindingFields
 from mpec.jvm.protocol.run_records import AnalysedRun
 from mpec.jvm.protocol.runs import AnalyzeLogs, AnalyzePulled
 from mpec.text import terminal
 
-_INTERNAL = ("resources", "timeline", "needs_more")
+_INTERNAL = ("resources", "timeline", "needs_more", "facts")
 
 
 @dataclass(frozen=True)
@@ -59,32 +59,7 @@ def title(run: AnalysedRun) -> str:
     return f"{run['name']} ({run['id']}{attempt})"
 
 
-def facts(run: AnalysedRun) -> list[str]:
-    has = run["resources"]
-    took, tasks, gc = units.durations(
-        [run["seconds"], run["executor_run_ms"] / 1000, run["gc_ms"] / 1000]
-    )
-    heap, read, shuffled = units.sizes(
-        [has["heap_bytes"], run["input_bytes"], run["shuffle_write_bytes"]]
-    )
-    counts = ", ".join(
-        f"{total:,} {noun}{'s' * (total != 1)}" + (f" ({failed:,} failed)" if failed else "")
-        for noun, total, failed in (
-            ("job", run["jobs"], max(run["failed_jobs"] - run["ending"]["cancelled_jobs"], 0)),
-            ("stage", run["stages"], 0),
-            ("task", run["tasks"], run["failed_tasks"]),
-        )
-    )
-    executors = f" on {has['executors']} x {has['cores']} cores" if has["executors"] else ""
-    memory = f" with {heap} each" if executors and "spark.master" in run["settings"] else ""
-    return [
-        f"{took}{executors}{memory}; {counts}",
-        f"task time {tasks}, GC {gc}; read {read}, shuffled {shuffled}",
-        *run["notes"],
-    ]
-
-
-def replay_table(run: AnalysedRun) -> tuple[list[str], list[list[object]]]:
+def _replay_table(run: AnalysedRun) -> tuple[list[str], list[list[object]]]:
     times = units.durations(each["seconds"] for each in run["replay"])
     rows: list[list[object]] = [
         [each["executors"], time, f"{each['core_hours']:.3g}"]
@@ -101,7 +76,7 @@ def outcome(run: AnalysedRun) -> list[str]:
     ]
 
 
-def _spelt(findings: Iterable[FindingWithConf]) -> Iterator[str]:
+def _spelt(findings: Iterable[FindingFields]) -> Iterator[str]:
     for finding in findings:
         headline, _, why = finding["message"].partition(": ")
         yield from (f"{headline} ({finding['id']})", f"  why: {why}", f"  fix: {finding['fix']}")
@@ -109,7 +84,9 @@ def _spelt(findings: Iterable[FindingWithConf]) -> Iterator[str]:
 
 def _describe(run: AnalysedRun) -> str:
     others = [each for each in run["findings"] if each["severity"] != "error"]
-    lines = [title(run), *outcome(run), *(f"  {fact}" for fact in facts(run)), *_spelt(others)]
+    verdict, *fatal = outcome(run)
+    opening = verdict if fatal else f"{verdict} {run['upshot']}"
+    lines = [title(run), opening, *fatal, *(f"  {fact}" for fact in run["facts"]), *_spelt(others)]
     can_scale = run["replay"] and run["tasks"] and not run["resources"]["local"]
-    replay = [terminal.table(*replay_table(run))] if can_scale else []
+    replay = [terminal.table(*_replay_table(run))] if can_scale else []
     return "\n".join([*map(terminal.plain, lines), *replay])

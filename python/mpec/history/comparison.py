@@ -22,6 +22,7 @@ from mpec.text import terminal
 _NUMBERED = re.compile(r"(.+)@(-?\d{1,9})", re.DOTALL)
 _MOST_ROWS = 15
 _LEAST_SHARE = 0.01
+_NOISE = 0.05
 _SIZES = {"input_bytes": "read", "shuffle_write_bytes": "shuffled", "spilled_bytes": "spilled"}
 
 
@@ -98,6 +99,8 @@ def _what_changed(row: dict[str, Any]) -> str:
 
 
 class Comparison:
+    NO_DIFFERENCE = "No setting differs, and no stage by 1% of the time."
+
     def __init__(self, first: AnalysedRun, second: AnalysedRun) -> None:
         self._runs = (first, second)
         are_known = all("spark.master" in run["settings"] for run in self._runs)
@@ -120,11 +123,40 @@ class Comparison:
     def to_dict(self) -> dict[str, Any]:
         runs = analysis.Analysis(list(self._runs), []).to_dict()["applications"]
         return {
+            "verdict": self.verdict,
             "runs": runs,
             "settings": self.settings,
             "stages": self.stages,
             "queries": self.queries,
         }
+
+    @property
+    def is_worse(self) -> bool:
+        first, second = self._runs
+        if first["outcome"] != second["outcome"]:
+            return second["outcome"] == "failed"
+        return second["seconds"] > first["seconds"] / (1 - _NOISE)
+
+    @property
+    def verdict(self) -> str:
+        first, second = self._runs
+        outcomes = [run["outcome"] for run in self._runs]
+        if outcomes.count("failed") == 1:
+            which = "first" if outcomes[0] == "failed" else "second"
+            return f"Only the {which} run failed, so their times do not measure the same work."
+        change = second["seconds"] - first["seconds"]
+        if abs(change) <= _NOISE * max(first["seconds"], second["seconds"]):
+            return f"The two runs took the same time, within {_NOISE:.0%}."
+        cause = max(self.stages, key=lambda row: row["effect_seconds"] * change)
+        whole, part = units.durations([abs(change), abs(cause["effect_seconds"])])
+        return (
+            f"The second run took {whole} {'more' if change > 0 else 'less'}. "
+            f"The largest part, {part}, is in: {cause['name']}."
+        )
+
+    def telling(self, rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
+        least = _LEAST_SHARE * max(run["seconds"] for run in self._runs)
+        return [row for row in rows if abs(row["effect_seconds"]) > least][:_MOST_ROWS]
 
     def headline(self) -> list[str]:
         lines = []
@@ -137,14 +169,13 @@ class Comparison:
         return lines
 
     def tables(self) -> list[tuple[list[str], list[list[str]]]]:
-        least = _LEAST_SHARE * max(run["seconds"] for run in self._runs)
         settings = [
             [key, *(value or "default" for value in values)]
             for key, values in self.settings.items()
         ]
         found = [(["setting", "first", "second"], settings)]
         for title, rows in (("queries", self.queries), ("stages", self.stages)):
-            shown = [row for row in rows if abs(row["effect_seconds"]) > least][:_MOST_ROWS]
+            shown = self.telling(rows)
             found.append(
                 ([title, "first", "second", "effect", "what changed"], list(map(_cells, shown)))
             )
@@ -152,10 +183,8 @@ class Comparison:
 
     def __str__(self) -> str:
         tables = [terminal.table(*each) for each in self.tables()]
-        opening = "\n".join(map(terminal.plain, self.headline()))
-        return "\n\n".join(
-            [opening, *(tables or ["No setting differs, and no stage by 1% of the time."])]
-        )
+        opening = "\n".join(map(terminal.plain, [self.verdict, *self.headline()]))
+        return "\n\n".join([opening, *(tables or [self.NO_DIFFERENCE])])
 
 
 def _cells(row: dict[str, Any]) -> list[str]:

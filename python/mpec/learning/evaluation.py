@@ -35,6 +35,30 @@ class Evaluation:
         everyone = {**self.predicted, BASELINE: baseline}
         return {name: validation.scores(found, self.seconds) for name, found in everyone.items()}
 
+    @property
+    def ranking(self) -> list[str]:
+        """By the error relative to each run's time, so that short runs count as long ones do."""
+        scores = self.scores
+        return sorted(scores, key=lambda name: np.nan_to_num(scores[name]["mape"], nan=np.inf))
+
+    @property
+    def verdict(self) -> str:
+        errors = {name: found["mape"] for name, found in self.scores.items()}
+        winner, *others = self.ranking
+        rivals = dict.fromkeys([others[0], *({BASELINE} - {winner})])
+        against = " and ".join(f"{errors[name]:.1%} for `{name}`" for name in rivals)
+        lead = "No method beats `median`" if winner == BASELINE else f"`{winner}` wins"
+        return (
+            f"{lead}: on runs that it did not see, its mean error (MAPE) is "
+            f"{errors[winner]:.1%}, against {against}."
+        )
+
+    @property
+    def heading(self) -> str:
+        return (
+            f"{len(self.seconds)} runs, cross-validated; `{BASELINE}` always predicts the median."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         return {
             "runs": len(self.seconds),
@@ -57,10 +81,7 @@ class Evaluation:
         return list(self.importance.items())[:_MOST_RANKED]
 
     def __str__(self) -> str:
-        heading = (
-            f"{len(self.seconds)} runs, cross-validated; `{BASELINE}` always predicts the median."
-        )
-        parts = [heading, terminal.table(*self.score_table())]
+        parts = [f"{self.heading}\n{self.verdict}", terminal.table(*self.score_table())]
         if self.importance:
             ranked = [(name, f"{share:.3f}") for name, share in self.ranked()]
             parts.append(terminal.table(["feature", "importance"], ranked))

@@ -7,6 +7,7 @@ import json
 import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from typing import Any, TextIO
 
 from tabulate import tabulate
@@ -18,6 +19,11 @@ _FIGURE = re.compile(r"[-+$]?[\d.,]+(e[-+]?\d+)?( ?[%a-zA-Z]{1,3})?|-")
 def plain(text: object) -> str:
     """Users' text with nothing that a terminal would obey."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(text))
+
+
+def figure(value: float) -> str:
+    """To three figures, with no exponent."""
+    return f"{Decimal(f'{value:.3g}'):,f}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -5,14 +5,14 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable
 
-from mpec.jvm.protocol.advice import FindingWithConf
+from mpec.jvm.protocol.advice import FindingFields
 from mpec.jvm.protocol.run_records import AnalysedRun
 from mpec.tuning.sizing import MEMORY_FIELDS, Sizing, field_changes
 
 _STEP_MIB = 128
 
 
-def cause_of_death(run: AnalysedRun) -> FindingWithConf | None:
+def cause_of_death(run: AnalysedRun) -> FindingFields | None:
     """Findings come most severe first, and those of failures before the others."""
     found = run["findings"][:1] if run["needs_more"] else []
     return found[0] if found and found[0]["conf"] else None

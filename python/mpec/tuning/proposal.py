@@ -12,7 +12,7 @@ import numpy as np
 from mpec.conf.tunable import DEFAULT_SHUFFLE_PARTITIONS
 from mpec.errors import MpecError
 from mpec.history.stages import own_seconds
-from mpec.jvm.protocol.advice import FindingWithConf
+from mpec.jvm.protocol.advice import FindingFields
 from mpec.jvm.protocol.run_records import AnalysedRun
 from mpec.tuning.limits import Limits
 from mpec.tuning.mending import cause_of_death, mended
@@ -66,7 +66,7 @@ def propose(past: Past, limits: Limits, replay: Replay) -> Proposal:
     return (_trial(past, limits) if is_exploring else None) or settled
 
 
-def _reason(finding: FindingWithConf) -> str:
+def _reason(finding: FindingFields) -> str:
     return f"{finding['message'].partition('; the error is ')[0]} ({finding['id']})"
 
 

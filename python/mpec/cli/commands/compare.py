@@ -17,14 +17,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("second", metavar="RUN", help="the same; APP@-1 is the last run")
     options.add_access(parser)
     options.add_home(parser)
+    options.add_html(parser)
     options.add_json(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    from mpec.cli import pages
     from mpec.history.comparison import Comparison, find_run
     from mpec.jvm.home import Home
 
     access = options.access_of(arguments)
     runs = [find_run(name, Home(), access) for name in (arguments.first, arguments.second)]
-    options.report(arguments, Comparison(*runs))
+    found = Comparison(*runs)
+    options.report(arguments, found, pages.of_comparison(found))
     return 0

@@ -36,10 +36,9 @@ class FindingFields(TypedDict):
     severity: str
     message: str
     fix: str
-
-
-class FindingWithConf(FindingFields):
     conf: dict[str, str]
+    code: str | None
+    wasted_seconds: float | None
 
 
 class StageFields(TypedDict):
@@ -77,6 +76,7 @@ class AdviceFields(TypedDict):
     basis: str
     assumptions: list[str]
     query: QueryFields | None
+    verdict: str
 
 
 class ConsideredPlan(TypedDict):
@@ -107,6 +107,13 @@ class FindingsReply(TypedDict):
     html: str
 
 
+class CallFields(TypedDict):
+    """How the caller named the operands, so that a fix can repeat it. `keywords` is Python."""
+
+    transposed: tuple[bool, bool]
+    keywords: str
+
+
 class RemoteFrameFields(TypedDict):
     """A Spark Connect DataFrame: its schema as JSON, and the text of `explain("cost")`."""
 
@@ -121,6 +128,7 @@ class AdviseShapes(Call[AdviceReply]):
     cluster: ClusterFields | None
     model: str | None
     collected: bool
+    call: CallFields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -131,6 +139,7 @@ class AdviseProduct(Call[AdviceReply]):
     kept: KeptFields | None
     cluster: ClusterFields | None
     collected: bool
+    call: CallFields
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,6 +148,7 @@ class AdviseFrame(Call[AdviceReply]):
     exact: bool
     purpose: PurposeFields
     cluster: ClusterFields | None
+    call: CallFields
 
 
 @dataclass(frozen=True, kw_only=True)

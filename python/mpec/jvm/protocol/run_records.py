@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, TypedDict
 
-from mpec.jvm.protocol.advice import FindingWithConf
+from mpec.jvm.protocol.advice import FindingFields
 from mpec.jvm.protocol.base import Long
 
 
@@ -183,16 +183,22 @@ class TimelineStage(TypedDict):
 
 
 class AnalysedRun(RunSummary):
-    """`needs_more` says that a job died for want of something that a setting gives."""
+    """`needs_more` says that a job died for want of something that a setting gives.
+
+    `upshot` is the one thing to do, and `facts` are sentences on its size and its work.
+    """
 
     outcome: Literal["succeeded", "failed", "unknown"]
     verdict: str
+    upshot: str
+    facts: list[str]
     cause: str | None
     succeeded: bool
     needs_more: bool
     core_hours: float
     memory_gib_hours: float
-    findings: list[FindingWithConf]
+    wasted_core_hours: float
+    findings: list[FindingFields]
     conf: dict[str, str]
     replay: list[ReplayedTime]
     resources: Resources

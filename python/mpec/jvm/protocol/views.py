@@ -5,19 +5,29 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal, TypedDict
 
-from mpec.jvm.protocol.advice import FindingWithConf
-from mpec.jvm.protocol.base import Call
+from mpec.jvm.protocol.advice import FindingFields
+from mpec.jvm.protocol.base import Call, Long
+from mpec.jvm.protocol.run_records import AnalysedRun
+
+
+class TableRow(TypedDict):
+    """`anchor` is where its first cell leads."""
+
+    cells: list[str]
+    mark: Literal["", "best", "error"]
+    anchor: str | None
 
 
 class TablePart(TypedDict):
     header: list[str]
-    rows: list[list[str]]
+    rows: list[TableRow]
 
 
 class BarFields(TypedDict):
     name: str
     length: float
     label: str
+    mark: Literal["", "limit", "error"]
 
 
 class BarsPart(TypedDict):
@@ -26,9 +36,12 @@ class BarsPart(TypedDict):
 
 
 class SeriesFields(TypedDict):
+    """`labels` name the first so many points."""
+
     name: str
     style: Literal["line", "points", "mark"]
     points: list[tuple[float, float]]
+    labels: list[str]
 
 
 class PlotPart(TypedDict):
@@ -39,15 +52,71 @@ class PlotPart(TypedDict):
     series: list[SeriesFields]
 
 
+class VerdictPart(TypedDict):
+    text: str
+    severity: str
+
+
 class PagePart(TypedDict, total=False):
-    """Exactly one of these."""
+    """Exactly one of these, but that a heading may have an anchor."""
 
     heading: str
+    anchor: str
+    verdict: VerdictPart
     text: str
+    assumed: list[str]
+    code: str
     table: TablePart
-    finding: FindingWithConf
+    finding: FindingFields
     bars: BarsPart
     plot: PlotPart
+    run: AnalysedRun
+
+
+class WorkRow(TypedDict):
+    """One multiply or query on the tab. `detail` is the key of the advice that covers it."""
+
+    key: str
+    name: str
+    plan: str
+    memory: str
+    fits: bool
+    predicted_seconds: float | None
+    measured_seconds: float | None
+    state: Literal["running", "measured", "failed", "partial", "job"]
+    job: int | None
+    query: Long | None
+    stages: list[int]
+    detail: str | None
+
+
+class WorkDetail(TypedDict):
+    key: str
+    title: str
+    verdict: VerdictPart
+    parts: list[PagePart]
+
+
+class SavedTime(TypedDict):
+    runs: Long
+    seconds: float
+
+
+class Savings(TypedDict):
+    """Of mpec's multiplies, by how MLlib's time is known. `rescued` are those that it fails."""
+
+    measured: SavedTime
+    modelled: SavedTime
+    rescued: Long
+
+
+class TabNews(TypedDict, total=False):
+    """One change to the tab, as the event log keeps it."""
+
+    row: WorkRow
+    detail: WorkDetail
+    savings: Savings
+    finding: FindingFields
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,7 +9,7 @@ import mpec.blocks.{BlockMatrices, Describer, Reblock}
 import mpec.convert.{FrameOptions, FrameWriter, MatrixLike, Multiplicand, Operands, RowRole}
 import mpec.cost.{BlockSize, Cluster, CollectCost, Kept, Operand, ReblockCost, Request}
 import mpec.multiply.{Multiplier, Planning, Probing, RowGram}
-import mpec.plan.{Advice, Plan}
+import mpec.plan.{Advice, Call, Plan}
 import mpec.query.Action
 import mpec.session.{Environment, LiveAdvisor, Purpose, Session}
 import mpec.similar.Similarity
@@ -69,14 +69,18 @@ object Mpec {
   ): Advice = {
     val purpose =
       Purpose(Action.named(action, inPython = false), partitionBy, budget.map(_.toMillis / 1000.0))
-    new LiveAdvisor(session, live => cluster.fold(live)(other => live.copy(cluster = other)))
+    new LiveAdvisor(
+      session,
+      retarget = live => cluster.fold(live)(other => live.copy(cluster = other))
+    )
       .dataFrame(df, FrameOptions(), exact = false, purpose)
   }
 
   def advise(df: DataFrame, action: String): Advice = adviseQuery(df, action)
 
   /** Advice from shapes alone, for the running cluster. */
-  def advise(shapes: Shapes): Advice = shapes.advise(session.planning.advisor(Probing.All))
+  def advise(shapes: Shapes): Advice =
+    shapes.advise(session.planning.advisor(Probing.All).copy(call = Call()))
 
   /** Advice from shapes alone, for any cluster. It needs no SparkContext. */
   def advise(shapes: Shapes, cluster: Cluster): Advice = {

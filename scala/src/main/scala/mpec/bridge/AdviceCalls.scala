@@ -6,10 +6,9 @@ import mpec.messages._
 import mpec.model.TimeModel
 import mpec.multiply.Probing
 import mpec.observe.RemoteFrame
-import mpec.plan.Advice
-import mpec.rules.Severity
+import mpec.plan.{Advice, Call}
 import mpec.session.{LiveAdvisor, Session}
-import mpec.ui.{AdviceView, Html}
+import mpec.ui.{AdviceView, Html, Parts}
 
 final class AdviceCalls(caller: Caller) extends AdviceProtocol {
 
@@ -31,14 +30,21 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
     reply(
       Decode
         .shapes(call.shapes)
-        .advise(advisor.copy(occasion = Occasion(Nil, Decode.driverCopies(call.collected))))
+        .advise(
+          advisor.copy(
+            occasion = Occasion(Nil, Decode.driverCopies(call.collected)),
+            call = Decode.call(call.call)
+          )
+        )
     )
   }
 
   def adviseProduct(call: AdviseProduct): AdviceReply = {
     val (sides, kept) = (caller.operands(call.operands), call.kept.map(Decode.kept))
+    // In auto mode, PySpark's own multiply runs mpec's plan.
+    val isTuned = call.cluster.isEmpty && Session.required.settings.isAuto
     reply(
-      liveAdvisor(call.cluster).product(
+      liveAdvisor(Decode.call(call.call).copy(isTuned = isTuned), call.cluster).product(
         sides(0),
         sides(1),
         call.exact,
@@ -52,7 +58,8 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
   def adviseFrame(call: AdviseFrame): AdviceReply = {
     val (df, options) = caller.frame(call.frame)
     reply(
-      liveAdvisor(call.cluster).dataFrame(df, options, call.exact, Decode.purpose(call.purpose))
+      liveAdvisor(Decode.call(call.call), call.cluster)
+        .dataFrame(df, options, call.exact, Decode.purpose(call.purpose))
     )
   }
 
@@ -71,14 +78,26 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
   def listFindings(call: ListFindings): FindingsReply = {
     val session = Session.required
     session.listener.await()
-    val found = session.board.state.findings.drop(call.start)
-    val urgent = found.filter(_.severity != Severity.Info)
-    val html = Html.render(Html.fragment(urgent.map(Html.finding)))
-    FindingsReply(found.map(_.toMessage), urgent.mkString("\n"), html)
+    val raised = session.board.state.raised.drop(call.start)
+    val urgent = raised.filter(_.finding.callsForAction)
+    val groups = urgent
+      .map(_.verdict)
+      .distinct
+      .map(verdict => verdict -> urgent.filter(_.verdict == verdict).map(_.finding))
+    val parts = groups.flatMap { case (verdict, found) =>
+      verdict.map(AdviceView.verdict(_, found)).toSeq ++ found.map(AdviceView.finding)
+    }
+    val text = groups.flatMap { case (verdict, found) => verdict.toSeq ++ found.map(_.toString) }
+    FindingsReply(
+      raised.map(_.finding.toMessage),
+      text.mkString("\n"),
+      Html.render(Html.fragment(Parts(parts)))
+    )
   }
 
-  private def liveAdvisor(other: Option[ClusterFields]) = new LiveAdvisor(
+  private def liveAdvisor(call: Call, other: Option[ClusterFields]) = new LiveAdvisor(
     Session.required,
+    call,
     live =>
       other.fold(live) { stated =>
         val sized = Decode.cluster(stated, live.cluster.blas)
@@ -94,7 +113,7 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
   private def reply(advice: Advice) = AdviceReply(
     advice.toMessage,
     text = advice.toString,
-    html = Html.render(Html.fragment(AdviceView(advice))),
+    html = Html.render(Html.fragment(Parts(AdviceView(advice)))),
     advice.explanation.map(_.toMessage)
   )
 }

@@ -4,6 +4,7 @@ import mpec.Shapes
 import mpec.convert.FrameOptions
 import mpec.cost.{Blas, BlockSize, Cluster, CollectCost, Kept, Request}
 import mpec.messages.{
+  CallFields,
   ClusterFields,
   ColumnFields,
   KeptFields,
@@ -11,8 +12,10 @@ import mpec.messages.{
   RequestFields,
   ShapesFields
 }
+import mpec.plan.Call
 import mpec.query.Action
 import mpec.session.{Description, Purpose}
+import mpec.util.Language
 import mpec.util.Units.GiB
 
 /** From the fields of a request to the types that the rest of the jar takes. */
@@ -22,6 +25,8 @@ object Decode {
 
   def purpose(sent: PurposeFields): Purpose =
     Purpose(Action.named(sent.action, inPython = true), sent.partitionBy, sent.budgetSeconds)
+
+  def call(sent: CallFields): Call = Call(Language.Python, sent.transposed, sent.keywords)
 
   def kept(sent: KeptFields): Kept = Kept(sent.topK, sent.threshold)
 

@@ -1,6 +1,5 @@
 package mpec.bridge
 
-import mpec.MpecException
 import mpec.cost.Cluster
 import mpec.kernel.Libraries
 import mpec.messages.{
@@ -15,6 +14,10 @@ import mpec.messages.{
   WriteFile
 }
 import mpec.observe.BlasProbe
+import mpec.plan.Call
+import mpec.util.Language
+import mpec.rulebook.multiply.SlowBlas
+import mpec.{MpecException, Shapes}
 import mpec.util.Units.GiB
 
 final class HomeCalls(caller: Caller) extends HomeProtocol {
@@ -37,13 +40,20 @@ final class HomeCalls(caller: Caller) extends HomeProtocol {
     home.delete("writable")
   }
 
+  private val AnyProduct = Shapes((2000L, 2000L), (2000L, 2000L))
+
   def describeSetUp(call: DescribeSetUp): SetUp = {
     val blas = environment.driverBlas.copy(source = "driver")
     val problem = Libraries.problem
     val kernel = BlasProbe.here(Libraries.own, "driver")
     val cluster = Cluster(1, 1, GiB, GiB, blas, local = true).withKernel(kernel)
     val advisor = environment.advisor(cluster, Some("local"))
-    val findings = advisor.clusterFindings.map(_.toMessage)
+    val findings = advisor
+      .copy(call = Call(Language.Python))
+      .multiply(AnyProduct.problem(cluster))
+      .findings
+      .filter(_.id == SlowBlas.id)
+      .map(_.toMessage)
     SetUp(
       blas.name,
       blas.gflops,

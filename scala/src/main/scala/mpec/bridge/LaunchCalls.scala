@@ -11,6 +11,7 @@ import mpec.conf.{MpecConf, Settings}
 import mpec.home.{History, Launches}
 import mpec.messages._
 import mpec.observe.YarnLimits
+import mpec.rulebook.RunAnalysis
 import mpec.run._
 import mpec.session.Session
 import mpec.util.Log

@@ -6,6 +6,7 @@ import mpec.MpecException
 import mpec.bridge.Caller.readable
 import mpec.home.{History, TunedSettings}
 import mpec.messages._
+import mpec.rulebook.RunAnalysis
 import mpec.run.{LogFiles, LogReader, Replay, RestReader, RunRecord}
 import mpec.util.Log
 

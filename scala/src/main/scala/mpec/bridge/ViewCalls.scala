@@ -1,11 +1,11 @@
 package mpec.bridge
 
 import mpec.messages.{RenderPage, SpellAmounts, ViewsProtocol}
-import mpec.ui.Report
+import mpec.ui.{Html, Parts}
 import mpec.util.Units
 
 object ViewCalls extends ViewsProtocol {
-  def renderPage(call: RenderPage): String = Report(call.title, call.parts)
+  def renderPage(call: RenderPage): String = Html.page(call.title, Parts(call.parts))
 
   def spellAmounts(call: SpellAmounts): Seq[String] = call.kind match {
     case "seconds" => call.amounts.map(Units.seconds)

@@ -47,6 +47,7 @@ object MllibTiling {
 /** `BlockMatrix.multiply`: two shuffles, with every partial product of a task held at once. */
 object MllibCost extends OperatorCost {
   val name = "mllib"
+  val summary = "MLlib's own multiply, in a layout that suits it"
 
   /** Spark asks its pool for a task's memory only once in this many records. */
   private val RecordsPerClaim = 32

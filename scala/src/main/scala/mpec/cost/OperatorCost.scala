@@ -41,6 +41,9 @@ final case class Demand(
 trait OperatorCost {
   def name: String
 
+  /** What it does, in a few words that follow its name. */
+  def summary: String
+
   /** Whether the planner considers it unasked. */
   def suits(cluster: Cluster): Boolean = true
 

@@ -16,6 +16,7 @@ final case class Kept(topK: Option[Int], threshold: Option[Double]) {
 /** `Mpec.similar`: a task holds some left rows and their best scores, and streams right rows past. */
 object SimilarCost {
   val name = "similar"
+  val summary = "it scores rows in batches and keeps only the best"
 
   val RowObjectBytes = 150
 

@@ -3,7 +3,7 @@ package mpec.listener
 import org.apache.spark.scheduler.{SparkListenerJobEnd, SparkListenerJobStart, StageInfo}
 
 import mpec.home.MultiplyRecord
-import mpec.multiply.Probing
+import mpec.multiply.{PendingProduct, Probing}
 import mpec.observe.LiveCluster
 import mpec.rulebook.run.RunFacts
 import mpec.run.RunRecord
@@ -16,14 +16,16 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
   private val SaveDelayMs = 5000L
   private val SaveAgainMs = 30000L
 
-  private val log = new AdviceLog(session.board)
+  private val publisher = new Publisher(session)
+  private val log = new AdviceLog(session.board, publisher)
+  private val multiplies = new MultiplyLog(session.board, publisher, log)
   private val recorder = new Recorder(session, () => live.record(session))
-  private val stopwatch = new Stopwatch(session, record)
+  private val stopwatch = new Stopwatch(session, multiplies, record)
   private var savePending = false
 
-  val recogniser = new Recogniser(session, log)
+  val recogniser = new Recogniser(session, multiplies)
   val indirect = new IndirectMultiplies(session, log)
-  val queries = new QueryLog(session)
+  val queries = new QueryLog(session, publisher, log)
 
   def open(): Unit = {
     live.catchUp(session.sc)
@@ -38,7 +40,7 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
     if (LiveCluster.hasExecutors(session.sc)) log.findings(session.planning.clusterFindings)
 
   def checkRun(): Unit = {
-    log.findings(findings(live.record(session), goesOn = true))
+    log.findings(findings(live.record(session), goesOn = true), isInLog = true)
     // Some platforms end a driver with no last event.
     if (System.currentTimeMillis() - recorder.savedMs > SaveAgainMs) recorder.save()
   }
@@ -49,7 +51,7 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
         "Spark has dropped listener events, so advice may be missing and this run will not be " +
           "tuned from; raise spark.scheduler.listenerbus.eventqueue.shared.capacity"
       )
-    session.environment.rules.onRun(RunFacts(run, goesOn))
+    session.environment.rules.onRun(RunFacts(run, goesOn, queries.warned))
   }
 
   def jobStarted(job: SparkListenerJobStart): Unit = {
@@ -71,15 +73,16 @@ final class Observer(session: Session, worker: Worker, live: LiveRun) {
     // First, since a remote home may use up the time that is left.
     val run = live.record(session)
     log.summarise(run.outcome, findings(run, goesOn = false))
+    multiplies.summarise()
     recorder.close()
     session.learning.save()
     if (session.pending.everHadAny) session.planning.speeds.save()
     session.environment.probeAgain()
   }
 
-  private def record(run: MultiplyRecord): Unit = {
+  private def record(product: PendingProduct, run: MultiplyRecord): Unit = {
     val advisor = session.planning.advisor(Probing.Never)
-    log.measured(run, advisor)
+    multiplies.measured(product, run, advisor)
     session.learning.learn(run, advisor)
     recorder.append(run)
     saveSoon()

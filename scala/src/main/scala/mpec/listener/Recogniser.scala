@@ -15,7 +15,7 @@ import mpec.session.Session
 import mpec.util.Recent
 
 /** Follows plain `BlockMatrix.multiply` calls, and advises on each before its heavy stages. */
-final class Recogniser(session: Session, log: AdviceLog) {
+final class Recogniser(session: Session, log: MultiplyLog) {
   import Recogniser._
 
   private val indexing = new Recent[Int, Indexing](Capacity)

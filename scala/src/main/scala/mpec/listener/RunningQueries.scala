@@ -13,6 +13,7 @@ import org.apache.spark.sql.execution.{QueryExecution, SQLExecution}
 import org.apache.spark.sql.mpecshim.SqlInternals
 
 import mpec.conf.{MpecConf, Settings}
+import mpec.messages.WorkRow
 import mpec.session.Session
 
 /** One execution of a query. It lets go of the plan when it ends, so waiting work holds little. */
@@ -33,6 +34,7 @@ final class RunningQuery(
   var isForecast = false
   var earlierStages = Option.empty[Int]
   var fillsCache = false
+  var row = Option.empty[WorkRow]
   @volatile var announced = Option.empty[(String, Double)]
   var refusal = Option.empty[String]
 }
@@ -89,6 +91,7 @@ final class RunningQueries(later: (String, Long, QueryLog => Unit) => Unit) {
         if hasFailed || millis >= LeastLearnedMs || query.announced.isDefined
       )
         later("learn from a query", 0, _.ended(query, execution, millis / 1000.0, hasFailed))
+      later("time a query", 0, _.measured(query, millis / 1000.0, hasFailed))
     }
 }
 

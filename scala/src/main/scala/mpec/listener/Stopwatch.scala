@@ -8,12 +8,16 @@ import org.apache.spark.scheduler.{
 }
 
 import mpec.home.{Lesson, MultiplyRecord}
-import mpec.multiply.Probing
+import mpec.multiply.{PendingProduct, Probing}
 import mpec.session.Session
 import mpec.util.Recent
 
 /** Times each expected product, from its first stage to the end of the stage that computes it. */
-final class Stopwatch(session: Session, report: MultiplyRecord => Unit) {
+final class Stopwatch(
+    session: Session,
+    log: MultiplyLog,
+    report: (PendingProduct, MultiplyRecord) => Unit
+) {
   private val running = new Recent[Int, Timing](1000)
   private val jobs = new Recent[Int, Int](1000)
 
@@ -24,7 +28,10 @@ final class Stopwatch(session: Session, report: MultiplyRecord => Unit) {
       stage <- job.stageInfos
       rdd <- stage.rddInfos
       pending <- session.pending.take(rdd.id)
-    } running(rdd.id) = new Timing(pending, job.jobId, stagesBefore(pending))
+    } {
+      running(rdd.id) = new Timing(pending, job.jobId, stagesBefore(pending))
+      log.started(pending, job.jobId, session.planning.advisor(Probing.Never))
+    }
   }
 
   def stageEnded(stage: StageInfo): Unit =
@@ -39,12 +46,18 @@ final class Stopwatch(session: Session, report: MultiplyRecord => Unit) {
     jobs.remove(job.jobId)
     for (timing <- running.values if timing.jobId == job.jobId)
       if (job.jobResult != JobSucceeded) finish(timing, None, None)
-      else { running.remove(timing.pending.productId); () }
+      else {
+        running.remove(timing.pending.productId)
+        log.left(timing.pending)
+      }
   }
 
   private def finish(timing: Timing, seconds: Option[Double], lesson: Option[Lesson]): Unit = {
     import timing.pending._
     running.remove(productId)
-    report(MultiplyRecord(problem, plan, cluster, tuned, seconds, timing.ran, lesson))
+    report(
+      timing.pending,
+      MultiplyRecord(problem, plan, cluster, tuned, seconds, timing.ran, lesson)
+    )
   }
 }

@@ -5,11 +5,12 @@ import org.apache.spark.sql.types.{DataType, StructType}
 import mpec.convert.{FrameLayout, FrameOptions}
 import mpec.cost.{BlockSize, Operand, Problem}
 import mpec.observe.tables.Values
-import mpec.plan.{Advice, Advisor}
+import mpec.plan.{Advice, Advisor, Call}
 import mpec.query.{Action, Query, QueryConf, QueryForecaster, QuerySummary, Rates}
 import mpec.rulebook.Rules
 import mpec.rulebook.query.{CrossJoin, SingleTask}
 import mpec.rules.{Metrics, Workload}
+import mpec.util.Language
 
 /** A Spark Connect DataFrame, known only by its schema and the text of `explain("cost")`. */
 final class RemoteFrame(schemaJson: String, planText: String, options: FrameOptions) {
@@ -95,6 +96,7 @@ final class RemoteFrame(schemaJson: String, planText: String, options: FrameOpti
     val workload =
       Workload(Metrics(0, 0, 0, 0), advisor.cluster, shape.map(_._1).filter(_ => isMatrix), crosses)
     advisor
+      .copy(call = Call(Language.Python, frame = Some("df"), hasRdds = false))
       .assuming(guesses.flatten)
       .dataFrame(
         summary,

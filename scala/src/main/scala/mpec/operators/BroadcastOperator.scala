@@ -22,6 +22,8 @@ import mpec.kernel.{Block, BlockSums, HeldSide}
   * gathered first (`splits` is 1), or partial products are summed afterwards (`splits` is more).
   */
 final class BroadcastCost(val name: String, val sendsRight: Boolean) extends OperatorCost {
+  val summary =
+    s"which sends the ${if (sendsRight) "right" else "left"} matrix whole to each executor"
 
   /** The streamed side, the sent side and the result, turned so that lines are rows. */
   private def turned(problem: Problem): (Operand, Operand, Operand) =

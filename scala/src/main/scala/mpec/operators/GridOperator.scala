@@ -11,6 +11,8 @@ import mpec.kernel.{Block, BlockSums, HeldSide, Output, transposed}
   * inner dimension in steps, so its memory does not grow with that dimension.
   */
 class GridCost(val name: String) extends OperatorCost {
+  val summary = "where each task sums one tile of the product"
+
   def tiling(problem: Problem, choice: Choice): Tiling = Tiling.of(problem, choice)
 
   def choices(problem: Problem, cluster: Cluster, request: Request): Seq[Choice] =

@@ -14,6 +14,7 @@ import mpec.kernel.{Block, BlockSums, HeldSide, Output, transposed}
   */
 object InnerSplitCost extends OperatorCost {
   val name = "inner_split"
+  val summary = "where each task takes a part of the inner dimension"
 
   /** How a side's inner lines lie: the block columns of the left, the block rows of the right. */
   private def spread(problem: Problem, ofRight: Boolean): Option[Spread] =

@@ -12,6 +12,7 @@ import mpec.util.Indices
   */
 object SharedCost extends OperatorCost {
   val name = "shared"
+  val summary = "where tasks read both inputs in place"
 
   override def suits(cluster: Cluster): Boolean = cluster.local
 

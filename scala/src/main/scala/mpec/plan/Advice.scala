@@ -3,8 +3,7 @@ package mpec.plan
 import mpec.cost.Problem
 import mpec.messages.AdviceFields
 import mpec.query.QuerySummary
-import mpec.rules.{Finding, Severity}
-import mpec.util.Units
+import mpec.rules.{Agreement, Finding}
 
 /** The three plans for one product.
   *
@@ -37,7 +36,7 @@ final case class Advice(
   }
 
   private[mpec] def adding(more: Seq[Finding]): Advice = {
-    val made = copy(findings = Finding.ranked(findings ++ more))
+    val made = copy(findings = Agreement(findings ++ more))
     forecast.fold(made)(made.about(_, showsProduct))
   }
 
@@ -53,35 +52,21 @@ final case class Advice(
   def recommended: Plan = product.recommended
   def tuned: Plan = product.tuned
 
+  /** One line: what will happen, and the one best thing to do. */
+  def verdict: String = query
+    .map(Verdict.ofQuery(_, shown.map(_.plans.problem), findings))
+    .orElse(explanation.map(found => Verdict.ofProduct(found.plans, found.advisor, findings)))
+    .getOrElse(s"$subject: ${Verdict.upshot(findings)}")
+
   /** Spark settings to change. */
   def conf: Map[String, String] = Finding.settings(findings)
 
-  def callsForAction: Boolean = findings.exists(_.severity != Severity.Info)
+  def callsForAction: Boolean = findings.exists(_.callsForAction)
 
   private def product: Plans =
     plans.getOrElse(throw new NoSuchElementException(s"$subject holds no product to plan"))
 
-  override def toString: String = {
-    val summary = shown.map(_.plans).toSeq.flatMap { found =>
-      val (low, high) = current.secondsRange
-      val time =
-        s"${Units.seconds(current.seconds)} (${Units.seconds(low)} to ${Units.seconds(high)})"
-      val verdict = if (current.fits) "fits" else "does not fit"
-      val advised = if (found.recommended eq current) "as it is" else recommended.layoutText
-      Seq(
-        s"$productTitle: predicted $time, ${Units.bytes(current.peakBytes)} an executor, $verdict",
-        s"  current:     ${current.layoutText}",
-        s"  recommended: $advised: ${recommended.costText}",
-        if (found.problem.kept.isDefined) s"  tuned:       mpec.similar: ${tuned.costText}"
-        else
-          s"  tuned:       mpec.multiply, ${tuned.operator} on ${tuned.layoutText}: ${tuned.costText}"
-      )
-    }
-    val confLine = if (conf.isEmpty) Nil else Seq(s"settings: ${Finding.flags(conf)}")
-    (query.toSeq.flatMap(_.lines) ++ summary ++ findings.map(_.toString) ++ confLine ++ assumptions
-      .map("assumed: " + _))
-      .mkString("\n")
-  }
+  override def toString: String = AdviceText(this).all
 
   def toJson: java.util.Map[String, Any] = toMessage.toJson
 
@@ -94,6 +79,7 @@ final case class Advice(
     findings = findings.map(_.toMessage),
     basis = basis,
     assumptions = assumptions,
-    query = query.map(_.toMessage)
+    query = query.map(_.toMessage),
+    verdict = verdict
   )
 }

@@ -3,7 +3,7 @@ package mpec.plan
 import mpec.cost.{Blas, Cluster, Occasion, OperatorCost, Problem}
 import mpec.model.{Corrections, TimeModel, Warmth}
 import mpec.query.QuerySummary
-import mpec.rules.{Finding, Severity, Workload}
+import mpec.rules.{Agreement, Finding, Severity, Workload}
 import mpec.util.Units
 
 /** Plans and rules together: from a description of the work to advice.
@@ -23,7 +23,8 @@ final case class Advisor(
     lending: Map[String, String] = Advisor.Lending,
     mostExecutors: Option[Int] = None,
     warmth: Option[Warmth] = None,
-    occasion: Occasion = Occasion()
+    occasion: Occasion = Occasion(),
+    call: Call = Call()
 ) {
   val pricer: Pricer = Pricer(cluster, model.on(cluster), operators, occasion)
   val planner: Planner = new Planner(pricer)
@@ -49,11 +50,23 @@ final case class Advisor(
   def multiply(problem: Problem, splits: Int = 1): Advice =
     sizedFor(problem).advise(problem, splits)
 
+  /** On a product that mpec has planned already, which leaves nothing to find. */
+  def planned(problem: Problem, plan: Plan): Advice = {
+    val plans = withMllib(problem, pricer.plain(problem, 1), plan)
+    val explained = new Explanation(plans, copy(call = call.copy(isTuned = true)))
+    Advice(
+      problem.toString,
+      Some(explained),
+      Nil,
+      model.basis,
+      assumptions ++ timeAssumptions(plan)
+    )
+  }
+
   private def advise(problem: Problem, splits: Int): Advice = {
-    val plain = pricer.plain(problem, splits)
-    val (current, best) = (forecast(problem, plain), planner.recommended(problem, plain))
-    val recommended = if (best eq plain) current else forecast(problem, best)
-    val plans = Plans(problem, current, recommended, forecast(problem, tunedPlan(problem)))
+    val plans =
+      withMllib(problem, pricer.plain(problem, splits), forecast(problem, tunedPlan(problem)))
+    val timed = if (call.isTuned || problem.kept.isDefined) plans.tuned else plans.current
     val findings = rules.onMultiply(plans, this)
     val passing = problem.kept.filter(_.topK.isEmpty).map(_ => "Few scores pass the threshold.")
     Advice(
@@ -61,10 +74,15 @@ final case class Advisor(
       Some(new Explanation(plans, this)),
       findings,
       model.basis,
-      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(current) ++ warmUpAssumption(
+      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(timed) ++ warmUpAssumption(
         plans
       )
     )
+  }
+
+  private def withMllib(problem: Problem, plain: Plan, tuned: Plan): Plans = {
+    val (current, best) = (forecast(problem, plain), planner.recommended(problem, plain))
+    Plans(problem, current, if (best eq plain) current else forecast(problem, best), tuned)
   }
 
   /** `Mpec.multiply` does not know what will be done with its product. */
@@ -75,12 +93,7 @@ final case class Advisor(
       pricer.executed(problem, unaware.tuned(problem).choice)
     }
 
-  def clusterFindings: Seq[Finding] = {
-    // A busy machine spoils the probe's timing, but it has still seen which library is there.
-    val isSpoiled = warmth.isDefined && cluster.blas.source == Blas.Assumed
-    val seen = if (isSpoiled) Blas.untimed(cluster.blas.name, "driver") else cluster.blas
-    rules.onCluster(cluster.copy(blas = seen), defaultParallelism, lending)
-  }
+  def clusterFindings: Seq[Finding] = rules.onCluster(cluster, defaultParallelism)
 
   /** Advice on a DataFrame: its query first, and the Gram product of the matrix that it holds.
     *
@@ -95,14 +108,12 @@ final case class Advisor(
   ): Advice = {
     val product = gram.map(multiply(_))
     val shown = product.filter(_ => isMatrix)
-    val others =
-      rules.onDataFrame(workload).map(ofEarlierWork) ++ shown.toSeq.flatMap(_.findings) ++
-        clusterFindings.filter(found => shown.isDefined || found.id != "slow-blas")
-    val said = if (workload.crossesVectors) ofQuery.filter(_.id != "cross-join") else ofQuery
+    val earlier = rules.onDataFrame(workload).map(ofEarlierWork)
+    val others = earlier ++ shown.toSeq.flatMap(_.findings) ++ clusterFindings
     Advice(
       query.subject,
       product.flatMap(_.explanation),
-      Finding.ranked(said ++ others.filterNot(found => said.exists(_.id == found.id))),
+      Agreement(ofQuery ++ others.filterNot(found => ofQuery.exists(_.id == found.id))),
       model.basis,
       shown.fold(assumptions)(_.assumptions)
     ).about(query, isMatrix)
@@ -146,7 +157,8 @@ final case class Advisor(
 
   private def blasAssumption: Option[String] = cluster.blas.source match {
     case Blas.Assumed => Some("BLAS is as fast as on the machine that the model was fitted on.")
-    case "driver" if !cluster.local => Some("The executors are as fast as this machine.")
+    case "driver" if !cluster.local =>
+      Some("An executor's core is as fast as one of this machine's.")
     case _ => None
   }
 }

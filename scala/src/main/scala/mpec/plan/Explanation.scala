@@ -1,6 +1,13 @@
 package mpec.plan
 
+import mpec.cost.SimilarCost
 import mpec.messages.{ConsideredPlan, ExplanationFields}
+
+/** One way for the caller to get the product.
+  *
+  * @param how what it does, in a few words
+  */
+final case class Route(label: String, plan: Plan, how: String)
 
 /** The figures behind the pictures of one product's advice. */
 final class Explanation(val plans: Plans, val advisor: Advisor) {
@@ -9,6 +16,24 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
   val named: Seq[(String, Plan)] =
     Seq("current" -> current, "recommended" -> recommended, "tuned" -> tuned)
 
+  /** What the caller runs, and what would be better, the best first. */
+  private[mpec] lazy val routes: Seq[Route] = {
+    import advisor.call
+    val asItIs = Route("as it is", current, s"MLlib on ${current.layoutText}")
+    def own(name: String) = Route(name.takeWhile(_ != '('), tuned, method(tuned))
+    problem.kept match {
+      case Some(kept) => Seq(own(call.similar(kept)), asItIs.copy(label = "whole product"))
+      case None if call.isTuned => Seq(own(call.multiply), asItIs.copy(label = "plain MLlib"))
+      case None if problem.isTooSparseForBlocks => Seq(asItIs)
+      case None => Seq(asItIs, own(call.multiply))
+    }
+  }
+
+  private def method(plan: Plan) =
+    advisor.operators
+      .find(_.name == plan.operator)
+      .fold(SimilarCost.summary)(cost => s"${cost.name}, ${cost.summary}")
+
   /** Those three, and the best plan of each operator in the present blocks. */
   lazy val considered: Seq[(String, Plan)] =
     named ++ advisor.planner
@@ -16,13 +41,17 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
       .filter(_.choice != tuned.choice)
       .map("considered" -> advisor.forecast(problem, _))
 
-  /** MLlib's best plan at each block size, where one fits. */
+  /** MLlib's best plan at each block size, where one fits. The named plans may beat the squares. */
   lazy val byBlockSize: Seq[(Double, Double)] =
-    advisor.planner
-      .mllibBySquareBlocks(problem)
+    (advisor.planner.mllibBySquareBlocks(problem).map(advisor.forecast(problem, _)) ++ Seq(
+      current,
+      recommended
+    ))
       .filter(_.fits)
-      .map(plan => (sizeOf(plan), advisor.forecast(problem, plan).seconds))
-      .distinct
+      .groupBy(sizeOf)
+      .map { case (size, same) => (size, same.map(_.seconds).min) }
+      .toSeq
+      .sortWith(_._1 < _._1)
 
   /** Blocks need not be square, so their size is the longest side. */
   def sizeOf(plan: Plan): Double =

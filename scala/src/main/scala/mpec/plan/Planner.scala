@@ -13,10 +13,10 @@ final class Planner(pricer: Pricer) {
   private val cluster = pricer.cluster
 
   /** The best numbers for plain MLlib. It keeps the current ones unless others are clearly better. */
-  def recommended(problem: Problem, current: Plan): Plan = {
+  def recommended(problem: Problem, current: Plan, splits: Option[Int] = None): Plan = {
     val best = searchBlocks(problem) { block =>
       val built = problem.withLayout(block, problem.partitions)
-      val choices = MllibCost.choices(built, cluster, Request(MllibCost.name))
+      val choices = MllibCost.choices(built, cluster, Request(MllibCost.name, splits = splits))
       descend(choices, pricer.asBuilt(problem, _))
     }.getOrElse(current)
     val keep =

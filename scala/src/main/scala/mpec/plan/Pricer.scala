@@ -135,7 +135,6 @@ final case class Pricer(
       .max(driverPeak / cluster.driverHeapBytes)
       .max(demand.storedBytes / cluster.managedBytes)
       .max(demand.collectedBytes / cluster.maxResultBytes)
-      .max(cluster.kryoBufferBytes.fold(0.0)(demand.taskResultBytes / _))
       .max(Pricer.longestArray(run) / Heap.LargestArray)
       .max(
         if (occasion.isCollected) run.m.length.toDouble * run.n.length / Heap.LargestArray else 0

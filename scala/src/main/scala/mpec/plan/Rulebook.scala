@@ -6,10 +6,6 @@ import mpec.rules.{Finding, Workload}
 /** The rules, as an advisor sees them. They read plans, so they lie above this package. */
 trait Rulebook {
   def onMultiply(plans: Plans, advisor: Advisor): Seq[Finding]
-  def onCluster(
-      cluster: Cluster,
-      defaultParallelism: Option[Int],
-      lending: Map[String, String]
-  ): Seq[Finding]
+  def onCluster(cluster: Cluster, defaultParallelism: Option[Int]): Seq[Finding]
   def onDataFrame(workload: Workload): Seq[Finding]
 }

@@ -3,6 +3,7 @@ package mpec.query
 import scala.collection.mutable
 
 import mpec.cost.Cluster
+import mpec.util.Language
 
 /** Prices a query on a cluster.
   *
@@ -15,7 +16,8 @@ final case class QueryForecaster(
     correct: Double => Double = identity,
     past: Option[PastRun] = None,
     basis: String = "plan",
-    narrowing: Double => Double = _ => 1
+    narrowing: Double => Double = _ => 1,
+    language: Language = Language.Python
 ) {
   def apply(query: Query, joins: Map[Long, JoinChoice] = Map.empty): QueryForecast =
     new QueryForecast(query, this, new Stages(query, cluster, joins))
@@ -76,6 +78,10 @@ final class QueryForecast(val query: Query, val forecaster: QueryForecaster, cut
   def secondsOf(stage: Stage): Double =
     (priced(stage.alone) + rates.seconds(Term.Stage)) * (if (modelSeconds.isNaN) 1
                                                          else seconds / modelSeconds)
+
+  /** Of the stage that a step runs in. */
+  def secondsAt(step: Step): Double =
+    stages.find(_.pipeline.steps.contains(step)).fold(seconds)(secondsOf)
 
   def shuffleBytes: Double = stages.map(_.shuffleBytes).sum
   def spillBytes: Double = stages.map(_.pipeline.spilledBytes).sum

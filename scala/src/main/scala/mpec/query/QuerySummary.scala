@@ -25,22 +25,30 @@ final case class QuerySummary(
 ) {
   import QuerySummary._
 
-  def headline: String = {
-    val size = rows.fold("its size is unknown")(found =>
-      s"about ${roughly(found, "row")}" + bytes.fold("")(", " + Units.bytes(_))
-    )
+  /** What will happen. */
+  def outlook: String = {
     val time =
-      for (usual <- seconds; (low, high) <- secondsRange)
-        yield s"predicted ${Units.seconds(usual)} (${Units.seconds(low)} to ${Units.seconds(high)}) to $verb"
-    val memory = peakBytes.map(peak => s"${Units.bytes(peak)} an executor") ++ fits.map(
-      if (_) "fits" else "does not fit"
+      for (usual <- seconds; ends <- secondsRange)
+        yield s"predicted ${Units.range(usual, ends)} to $verb"
+    s"$subject: ${time
+        .getOrElse("its time is unknown")}${fits.fold("")(if (_) ", fits" else ", does not fit")}"
+  }
+
+  /** The size of its result, and what it holds and moves. */
+  def sizes: String = {
+    val size = rows.fold("the result's size is unknown")(found =>
+      s"the result has about ${roughly(found, "row")}" + bytes.fold("")(", " + Units.bytes(_))
     )
-    s"$subject: $size; ${(Seq(time.getOrElse("its time is unknown")) ++ memory).mkString(", ")}"
+    val moved = Seq("shuffles" -> shuffleBytes, "spills" -> spillBytes).collect {
+      case (word, Some(amount)) if amount >= Units.MiB => s"$word ${Units.bytes(amount)}"
+    }
+    val needs = peakBytes.map(peak => s"needs ${Units.bytes(peak)} an executor") ++ moved
+    size + needs.reduceOption(_ + ", " + _).fold("")("; it " + _)
   }
 
   private def verb = if (action == Action.ToPandas.name) "bring to pandas" else action
 
-  /** The headline, and the stages that take longest. */
+  /** The sizes, and the stages that take longest. */
   def lines: Seq[String] = {
     val shown = stages.zipWithIndex
       .sortBy(-_._1.seconds.getOrElse(Double.MaxValue))
@@ -49,11 +57,7 @@ final case class QuerySummary(
     val more = Some(stages.size - shown.size)
       .filter(_ > 0)
       .map(rest => s"  and ${Units.count(rest.toDouble, "shorter stage")}")
-    val moved = Seq("shuffles" -> shuffleBytes, "spills" -> spillBytes).collect {
-      case (word, Some(amount)) if amount >= Units.MiB => s"$word ${Units.bytes(amount)}"
-    }
-    (headline +: shown.map { case (stage, at) => s"  stage ${at + 1}: $stage" }) ++ more ++
-      moved.reduceOption(_ + " and " + _).map("  it " + _)
+    (s"  $sizes" +: shown.map { case (stage, at) => s"  stage ${at + 1}: $stage" }) ++ more
   }
 
   private[mpec] def toMessage = QueryFields(

@@ -3,7 +3,7 @@ package mpec.rulebook
 import mpec.cost.Cluster
 import mpec.plan.{Advisor, Plans, Rulebook}
 import mpec.query.QueryForecast
-import mpec.rulebook.cluster.{ClusterFacts, LowMemoryPerCore, LowParallelism, SlowBlas}
+import mpec.rulebook.cluster.{ClusterFacts, LowMemoryPerCore, LowParallelism}
 import mpec.rulebook.failure._
 import mpec.rulebook.frame.{PcaDriverMemory, VectorCrossJoin}
 import mpec.rulebook.indirect.{HiddenMultiply, IndirectFacts, RowMatrixOutOfMemory}
@@ -11,7 +11,7 @@ import mpec.rulebook.multiply._
 import mpec.rulebook.query._
 import mpec.rulebook.run._
 import mpec.rulebook.usage.{GcPressure, Spill}
-import mpec.rules.{Finding, Rule, Workload}
+import mpec.rules.{Agreement, Finding, Rule, Severity, Workload}
 import mpec.run.RunRecord
 import mpec.util.Log
 
@@ -19,20 +19,22 @@ import mpec.util.Log
 final case class Rules(disabled: Set[String]) extends Rulebook {
   def onMultiply(plans: Plans, advisor: Advisor): Seq[Finding] = {
     // What is wrong with MLlib's whole product is nothing to one who will not compute it.
-    val rules = if (plans.problem.kept.isDefined) Seq(ResultTooLarge) else Rules.multiply
+    val skipsMllib = plans.problem.kept.isDefined || advisor.call.isTuned && plans.tuned.fits
+    val rules = if (skipsMllib) Seq(ResultTooLarge) else Rules.multiply
     check(rules, MultiplyFacts(plans, advisor))
   }
 
-  def onCluster(
-      cluster: Cluster,
-      defaultParallelism: Option[Int],
-      lending: Map[String, String]
-  ): Seq[Finding] =
-    check(Rules.cluster, ClusterFacts(cluster, defaultParallelism, lending))
+  def onCluster(cluster: Cluster, defaultParallelism: Option[Int]): Seq[Finding] =
+    check(Rules.cluster, ClusterFacts(cluster, defaultParallelism))
 
   def onDataFrame(workload: Workload): Seq[Finding] = check(Rules.frame, workload)
 
-  def onQuery(forecast: QueryForecast): Seq[Finding] = check(Rules.query, forecast)
+  def onQuery(forecast: QueryForecast): Seq[Finding] =
+    Finding.ranked(check(Rules.query, forecast).map { found =>
+      val isBrief = forecast.secondsRange._2 < Severity.SecondsThatMatter
+      val isPetty = found.severity == Severity.Warning && isBrief && !Rules.lasting(found.id)
+      if (isPetty) found.copy(severity = Severity.Info) else found
+    })
 
   def onIndirectMultiply(facts: IndirectFacts): Seq[Finding] = check(Rules.indirect, facts)
 
@@ -40,7 +42,7 @@ final case class Rules(disabled: Set[String]) extends Rulebook {
   def onRun(facts: RunFacts): Seq[Finding] = {
     val record = if (facts.goesOn) facts.run.withoutFailure else facts.run
     val ofSize = if (record.isPartial || !record.conf.isKnown) Rules.witnessed else Rules.run
-    Finding.ranked(check(Rules.failure, record) ++ check(ofSize, facts))
+    Agreement(check(Rules.failure, record) ++ check(ofSize, facts))
   }
 
   /** A rule that fails costs only its own finding. */
@@ -48,7 +50,7 @@ final case class Rules(disabled: Set[String]) extends Rulebook {
     val findings = Seq.newBuilder[Finding]
     for (rule <- rules if !disabled(rule.id))
       Log.guarded(s"check ${rule.id}") { findings ++= rule.check(facts); () }
-    Finding.ranked(findings.result())
+    Agreement(findings.result())
   }
 }
 
@@ -69,10 +71,11 @@ object Rules {
     VerySparse,
     InputsNotCached,
     FasterPlan,
+    SlowBlas,
     ExecutorMemoryHigh
   )
 
-  val cluster: Seq[Rule[ClusterFacts]] = Seq(LowMemoryPerCore, LowParallelism, SlowBlas)
+  val cluster: Seq[Rule[ClusterFacts]] = Seq(LowMemoryPerCore, LowParallelism)
 
   val frame: Seq[Rule[Workload]] = Seq(Spill, GcPressure, VectorCrossJoin, PcaDriverMemory)
 
@@ -137,6 +140,9 @@ object Rules {
     ).flatten.distinct
 
   val ids: Set[String] = all.map(_.id).toSet
+
+  /** Their harm is not to the time of the query that they are found in. */
+  private val lasting = Set(SmallFilesWritten.id, CacheTooLarge.id, GroupTooLarge.id)
 
   /** Where events are missing, busy executors would look idle: only what was seen counts. */
   private val witnessed = Seq[Rule[RunFacts]](Spill, GcPressure, Skew)

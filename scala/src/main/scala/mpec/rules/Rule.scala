@@ -4,6 +4,10 @@ package mpec.rules
 abstract class Rule[-Facts](val id: String) {
   def check(facts: Facts): Option[Finding]
 
+  /** See `Grounds`. */
+  protected def repeats: Set[String] = Set.empty
+  protected def follows: Set[String] = Set.empty
+
   protected def when(applies: Boolean)(finding: => Finding): Option[Finding] =
     if (applies) Some(finding) else None
 
@@ -11,7 +15,7 @@ abstract class Rule[-Facts](val id: String) {
       severity: Severity,
       headline: String,
       why: String,
-      fix: String,
-      conf: Map[String, String] = Map.empty
-  ): Finding = Finding(id, severity, headline, why, fix, conf)
+      remedies: Remedy*
+  ): Finding =
+    Finding(id, severity, headline, why, "", Map.empty).on(Grounds(remedies, 0, repeats, follows))
 }

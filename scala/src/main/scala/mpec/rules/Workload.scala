@@ -1,6 +1,7 @@
 package mpec.rules
 
 import mpec.cost.{Cluster, Heap}
+import mpec.util.Language
 import mpec.util.Units.MiB
 
 /** Totals of the running application so far. */
@@ -11,6 +12,9 @@ trait Usage {
   def metrics: Metrics
   def cluster: Cluster
   def knowsHeap: Boolean = true
+
+  /** The stage that is shortest of memory, where that is known. */
+  def crampedStage: Option[String] = None
 
   def largerHeap: Option[Double] =
     Heap.ladder.find(_ >= 1.5 * cluster.heapBytes).filter(_ <= cluster.largestHeapBytes)
@@ -24,7 +28,8 @@ final case class Workload(
     metrics: Metrics,
     cluster: Cluster,
     width: Option[Long] = None,
-    crossesVectors: Boolean = false
+    crossesVectors: Boolean = false,
+    language: Language = Language.Python
 ) extends Usage
 
 object Workload {

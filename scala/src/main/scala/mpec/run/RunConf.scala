@@ -6,6 +6,7 @@ import org.apache.spark.network.util.{ByteUnit, JavaUtils}
 
 import mpec.conf.Tunable._
 import mpec.conf.{MpecConf, Settings, Tunable}
+import mpec.util.Language
 import mpec.util.Units.GiB
 
 /** The settings that bear on a run's size and speed. No other is ever kept, so no secret is. */
@@ -75,7 +76,7 @@ object RunConf {
 
   private val Kept = Tunable.All.toSet ++ Settings.FormerKeys.values ++ Containers.Keys ++
     Seq(DeployMode, TaskCpus, OffHeapSize, InDriverPod, DatabricksNode, Polling, ProcessMetrics) ++
-    Seq("spark.serializer", "spark.io.compression.codec") ++
+    Seq(Language.PythonMark, "spark.serializer", "spark.io.compression.codec") ++
     Seq(MpecConf.App, MpecConf.Tuned, MpecConf.Nodes, MpecConf.Attempt, MpecConf.Launched).map(
       _.key
     )

@@ -1,11 +1,12 @@
 package mpec.session
 
 import mpec.home.MultiplyRecord
+import mpec.messages.{SavedTime, Savings, WorkRow}
 import mpec.plan.Advice
 import mpec.rules.Finding
 import mpec.util.Json
 
-/** What the listener has said so far, for the tab and for notebooks. Its size is bounded. */
+/** What mpec has said so far, for the tab and for notebooks. Its size is bounded. */
 final class Board {
   import Board._
 
@@ -13,52 +14,97 @@ final class Board {
 
   def state: State = current
 
-  def raise(findings: Seq[Finding]): Unit = synchronized {
-    current = current.copy(findings = (current.findings ++ findings).distinct.take(MostFindings))
+  /** @param verdict that of the advice which they are part of */
+  def raise(findings: Seq[Finding], verdict: Option[String] = None): Unit = synchronized {
+    val news = findings.filterNot(current.findings.contains).map(Raised(_, verdict))
+    current = current.copy(raised = (current.raised ++ news).take(MostFindings))
   }
 
-  /** The advice is worked out only if somebody looks. */
-  def explain(advice: () => Advice): Unit = synchronized {
-    current = current.copy(explained =
-      (current.explained :+ new Explained(advice)).takeRight(MostExplained)
-    )
+  /** Advice that calls for action outlasts the rest. */
+  def explain(explained: Explained): Unit = synchronized {
+    val all = current.explained.filter(_.key != explained.key) :+ explained
+    val (products, others) = all.partition(_.isOfProduct)
+    val excess = Seq(products -> MostProducts, others -> MostQueries).collect {
+      case (kind, most) if kind.size > most => kind.init.find(!_.isUrgent).getOrElse(kind.head)
+    }
+    current = current.copy(explained = all.filterNot(excess.contains))
   }
 
-  /** @param savedSeconds against plain MLlib: measured if it has run here, else predicted */
-  def record(run: MultiplyRecord, savedSeconds: Double): Unit = synchronized {
+  /** Advice that the application asked for itself. True unless it repeats what is there. */
+  def asked(advice: Advice): Boolean = synchronized {
+    val key = s"advice-${advice.verdict.##.toHexString}"
+    val isNews = !current.explained.exists(_.key == key)
+    explain(new Explained(key, advice.shown.isDefined, false, () => advice))
+    isNews
+  }
+
+  /** Adds a row, or replaces the one with its key. */
+  def show(row: WorkRow): Unit = synchronized {
+    current = current.copy(rows = withRow(current.rows, row))
+  }
+
+  def record(run: MultiplyRecord, count: Savings => Savings): Unit = synchronized {
     current = current.copy(
-      runs = (current.runs :+ run).takeRight(MostRuns),
+      runs = (current.runs :+ run).takeRight(MostRows),
       runCount = current.runCount + 1,
-      savedSeconds = current.savedSeconds + savedSeconds
+      savings = count(current.savings)
     )
   }
 }
 
 object Board {
+  val MostRows = 1000
   private val MostFindings = 200
-  private val MostExplained = 10
-  private val MostRuns = 1000
+  private val MostProducts = 20
+  private val MostQueries = 100
 
-  final class Explained(make: () => Advice) { lazy val advice: Advice = make() }
+  val NoSavings: Savings = Savings(SavedTime(0, 0), SavedTime(0, 0), 0)
+
+  def withRow(rows: Vector[WorkRow], row: WorkRow): Vector[WorkRow] = {
+    val at = rows.lastIndexWhere(_.key == row.key)
+    if (at < 0) (rows :+ row).takeRight(MostRows) else rows.updated(at, row)
+  }
+
+  final case class Raised(finding: Finding, verdict: Option[String])
+
+  /** The advice is worked out only if somebody looks. */
+  final class Explained(
+      val key: String,
+      val isOfProduct: Boolean,
+      val isUrgent: Boolean,
+      make: () => Advice
+  ) {
+    lazy val advice: Advice = make()
+  }
 
   final case class State(
-      findings: Vector[Finding] = Vector.empty,
+      raised: Vector[Raised] = Vector.empty,
       explained: Vector[Explained] = Vector.empty,
+      rows: Vector[WorkRow] = Vector.empty,
       runs: Vector[MultiplyRecord] = Vector.empty,
       runCount: Long = 0,
-      savedSeconds: Double = 0
+      savings: Savings = NoSavings
   ) {
-    def toJson: java.util.Map[String, Any] = Json.obj(
-      "findings" -> findings.map(_.toJsonWithConf),
-      "saved_seconds" -> savedSeconds,
-      "multiply_count" -> runCount,
-      "multiplies" -> runs.map(_.toJson),
-      "advice" -> explained.map(each =>
+    def findings: Vector[Finding] = raised.map(_.finding)
+
+    def toJson: java.util.Map[String, Any] = {
+      def listed(all: Seq[Explained]) = all.map(each =>
         Json.obj(
           "advice" -> each.advice.toJson,
           "explanation" -> each.advice.explanation.map(_.toJson)
         )
       )
-    )
+      val (ofQueries, ofProducts) = explained.partition(_.advice.query.isDefined)
+      Json.obj(
+        "findings" -> findings.map(_.toJson),
+        "saved_seconds" -> (savings.measured.seconds + savings.modelled.seconds),
+        "savings" -> savings.toJson,
+        "multiply_count" -> runCount,
+        "multiplies" -> runs.map(_.toJson),
+        "advice" -> listed(ofProducts),
+        "query_advice" -> listed(ofQueries),
+        "work" -> rows.map(_.toJson)
+      )
+    }
   }
 }

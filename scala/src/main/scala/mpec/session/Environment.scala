@@ -54,12 +54,6 @@ final class Environment(val settings: Settings, hadoopConf: => Configuration) {
 
   def hasTimedBlas: Boolean = probed.isDefined
 
-  /** Only a native library is timed, which is quick: the name of any other says that it is slow. */
-  def driverBlasAtAGlance: Blas = {
-    val name = Libraries.ofMllib.name
-    if (Blas.isNative(name)) driverBlas else Blas.untimed(name, "driver")
-  }
-
   /** For the next application, where running tasks spoiled this one's probe. */
   def probeAgain(): Unit =
     if (probed.exists(_.source == Blas.Assumed)) { probe(isRepeat = true); () }

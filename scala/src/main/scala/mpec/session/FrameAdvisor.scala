@@ -63,7 +63,13 @@ private[session] final class FrameAdvisor(
     )
     session.listener.await()
     val (plain, reader) =
-      queries.forecast(planned, reading, Some(Fingerprint(fresh.analyzed)), advisor.cluster)
+      queries.forecast(
+        planned,
+        reading,
+        Some(Fingerprint(fresh.analyzed)),
+        advisor.cluster,
+        advisor.call.language
+      )
     val forecast = if (session.settings.queryMode == "auto") tuned(plain, fresh, reading) else plain
     val summary = Summarise(forecast)
     val isResult = purpose.action != Action.Count
@@ -80,7 +86,8 @@ private[session] final class FrameAdvisor(
       LiveCluster.metrics(session.sc),
       advisor.cluster,
       matrix.filter(_ => isMatrix).map(_.cols.length),
-      fresh.crossesVectors
+      fresh.crossesVectors,
+      advisor.call.language
     )
     advisor
       .assuming(

@@ -9,13 +9,17 @@ import mpec.convert.{FrameOptions, Multiplicand, Operands}
 import mpec.cost.{Kept, Occasion, Problem}
 import mpec.home.History
 import mpec.multiply.Probing
-import mpec.plan.{Advice, Advisor}
+import mpec.plan.{Advice, Advisor, Call}
 import mpec.rulebook.run.RunFacts
-import mpec.rules.{Finding, Severity}
+import mpec.rules.Finding
 import mpec.util.Log
 
 /** Advice on live data, for the session's own cluster or for another that `retarget` describes. */
-final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identity) {
+final class LiveAdvisor(
+    session: Session,
+    call: Call = Call(),
+    retarget: Advisor => Advisor = identity
+) {
 
   /** Every script and notebook that has no name of its own has one of these. */
   private val Unnamed = Set("pyspark-shell", "PySparkShell", "Spark shell")
@@ -29,9 +33,11 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
       driverCopies: Double = 0
   ): Advice = {
     val (problem, found) = posed(left, right, exact, kept)
-    val advisor =
-      found.copy(occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true))
-    advisor.withClusterFindings(advisor.multiply(problem, splits))
+    val advisor = found.copy(
+      occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true),
+      call = call.copy(transposed = (left.transposed, right.transposed))
+    )
+    shown(advisor.withClusterFindings(advisor.multiply(problem, splits)))
   }
 
   /** The product as the planner sees it, and an advisor that knows how its inputs come about. */
@@ -69,7 +75,19 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
       throw new MpecException("a streaming DataFrame has no size: advise on one batch of it")
     val others = new Describer(session.sc).otherCachedBytes()
     val advisor = retarget(session.planning.advisor(Probing.Never, others))
-    withLastRun(new FrameAdvisor(session, advisor, df, purpose)(options, exact))
+    val isWrapped = !call.isPython && options != FrameOptions()
+    val ofFrame = call.copy(frame = Some(if (isWrapped) "Mpec.frame(df, options)" else "df"))
+    shown(
+      withLastRun(
+        new FrameAdvisor(session, advisor.copy(call = ofFrame), df, purpose)(options, exact)
+      )
+    )
+  }
+
+  /** Its verdict goes to the log and the tab too. */
+  private def shown(advice: Advice): Advice = {
+    if (session.board.asked(advice)) Log.info(advice.verdict)
+    advice
   }
 
   /** Adds what called for action in this application's last run. */
@@ -87,9 +105,8 @@ final class LiveAdvisor(session: Session, retarget: Advisor => Advisor = identit
         .takeRight(1)
         .flatMap(run => session.environment.rules.onRun(RunFacts(run)))
     }
-    val news = past.filter(found =>
-      found.severity != Severity.Info && !advice.findings.exists(_.id == found.id)
-    )
+    val news =
+      past.filter(found => found.callsForAction && !advice.findings.exists(_.id == found.id))
     val marked = news.map(found => found.copy(headline = s"in the last run, ${found.headline}"))
     advice.adding(marked)
   }

@@ -6,10 +6,10 @@ import java.util.concurrent.atomic.AtomicInteger
 import org.apache.spark.SparkContext
 
 import mpec.conf.Tunable
-import mpec.cost.Problem
+import mpec.cost.{Blas, Problem}
 import mpec.multiply.{PendingProduct, Planning, Probing}
 import mpec.observe.LiveCluster
-import mpec.plan.{Advisor, Plan, Pricer}
+import mpec.plan.{Advisor, Call, Plan, Pricer}
 import mpec.rules.Finding
 import mpec.util.Recent
 import mpec.util.Units.MiB
@@ -33,12 +33,13 @@ final class LivePlanning(
       .corrected(live.environment.advisor(seen, Some(sc.master)))
       .assuming(LiveCluster.assumptions(sc))
       .copy(defaultParallelism = defaultParallelism, lending = lending, mostExecutors = grantable)
-      .copy(warmth = Some(speeds.warmth(ownRuns.get)))
+      .copy(warmth = Some(speeds.warmth(ownRuns.get)), call = Call(live.language))
   }
 
-  /** Every application pays for this, so it loads no model. */
+  /** Every application pays for this, so it loads no model and times no BLAS. */
   def clusterFindings: Seq[Finding] =
-    live.environment.rules.onCluster(speeds.atAGlance, defaultParallelism, lending)
+    live.environment.rules
+      .onCluster(LiveCluster(sc, Blas.untimed(Blas.PlainJava, Blas.Assumed)), defaultParallelism)
 
   def tunedPlan(problem: Problem, advisor: Advisor): Plan =
     tunedPlans.getOrElseUpdate((problem, advisor.pricer), advisor.planner.tuned(problem))

@@ -15,7 +15,7 @@ import mpec.cost.{Blas, Cluster}
 import mpec.observe.LiveCluster
 import mpec.observe.plans._
 import mpec.query._
-import mpec.util.Recent
+import mpec.util.{Language, Recent}
 
 /** Forecasts and tunes the queries of a running application, and learns from those that finish. */
 final class LiveQueries(sc: SparkContext, live: LiveSettings) {
@@ -38,7 +38,8 @@ final class LiveQueries(sc: SparkContext, live: LiveSettings) {
       planned: PlannedQuery,
       reading: Reading,
       fingerprint: Option[String],
-      on: Cluster
+      on: Cluster,
+      language: Language = live.language
   ): (QueryForecast, PlanReader) = {
     val past = for (name <- fingerprint; store <- pricing.past; run <- store.read(name)) yield run
     val recalling = past.fold(reading) { run =>
@@ -49,7 +50,7 @@ final class LiveQueries(sc: SparkContext, live: LiveSettings) {
     val basis = if (past.isDefined) "history" else if (reading.pilot.isDefined) "sample" else "plan"
     val timed = past.filter(_.modelSeconds > 0)
     val forecaster =
-      QueryForecaster(on, pricing.rates, pricing.correct, timed, basis, pricing.narrowing)
+      QueryForecaster(on, pricing.rates, pricing.correct, timed, basis, pricing.narrowing, language)
     val first = forecaster(query.copy(earlierStages = Internals.completedStages(sc)))
     val isWarm =
       fingerprint.exists(compiled.get(_).isDefined) && timed.forall(_.hasWarmed(first.workSeconds))

@@ -59,11 +59,6 @@ final class LiveSpeeds(sc: SparkContext, live: LiveSettings) {
   private def kernel = measured.map(_.kernel).orElse(remembered._2)
   private def paces = probedPaces.orElse(rememberedPaces.map(_._1))
 
-  /** It runs no job, times no slow BLAS, and loads no kernel. */
-  def atAGlance: Cluster =
-    LiveCluster(sc, blas.getOrElse(live.environment.driverBlasAtAGlance))
-      .withKernel(kernel.getOrElse(Blas.untimed(Libraries.likelyName, "driver")))
-
   def timed(probing: Probing): Cluster = {
     if (probing != Probing.Never && LiveCluster.hasExecutors(sc))
       probe(probing == Probing.All && paces.isEmpty)

@@ -6,7 +6,7 @@ import org.apache.spark.mpecshim.Internals
 import mpec.MpecException
 import mpec.conf.Settings
 import mpec.home.Home
-import mpec.util.Log
+import mpec.util.{Language, Log}
 
 /** The parts of mpec that belong to one SparkContext, shared by the listener and the API. */
 final class Session private (val sc: SparkContext) {
@@ -18,6 +18,8 @@ final class Session private (val sc: SparkContext) {
   val listener = new ListenerSlot(sc)
   val queries = new LiveQueries(sc, live)
   val board = new Board
+
+  def language: Language = live.language
 
   def environment: Environment = live.environment
   def settings: Settings = environment.settings

@@ -1,47 +1,73 @@
 package mpec.ui
 
+import scala.io.{Codec, Source}
 import scala.xml.{Elem, Node, Unparsed, Xhtml}
 
-import mpec.rules.Finding
-
-/** The pieces of every page. Text is escaped as it goes in; there is no script, and nothing to load. */
+/** The pieces of every page. Text is escaped as it goes in, and there is nothing to load. */
 object Html {
-  private val Style =
-    """.mpec{font-family:system-ui,sans-serif;font-size:14px;max-width:1150px;text-align:left}
-      |.mpec h2{font-size:19px;margin:22px 0 8px}.mpec h3{font-size:16px;margin:16px 0 6px}
-      |.mpec table{border-collapse:collapse;margin:8px 0}
-      |.mpec th,.mpec td{padding:3px 14px 3px 0;border-bottom:1px solid #8884;text-align:left}
-      |.mpec figure{display:inline-block;vertical-align:top;margin:6px 18px 6px 0}
-      |.mpec figcaption{font-weight:600}.mpec svg text{fill:currentColor;font-size:11px}
-      |.mpec code{user-select:all;background:#8882;color:inherit;padding:2px 5px}
-      |.mpec .finding{border-left:4px solid #2b7bba;padding:2px 10px;margin:8px 0}
-      |.mpec .warning{border-color:#e69f00}.mpec .error{border-color:#d55e00}
-      |.mpec .quiet{opacity:.7}""".stripMargin
+  private lazy val Style = {
+    val source = Source.fromURL(getClass.getResource("/mpec/style.css"))(Codec.UTF8)
+    try source.mkString
+    finally source.close()
+  }
 
-  def fragment(content: Seq[Node]): Elem = <div class="mpec"><style>{Unparsed(Style)}</style>{
-    content
-  }</div>
+  /** A tab and a notebook have their host's colours. A page of its own follows the system's. */
+  private val PageStyle =
+    ":root{color-scheme:light dark}body{margin:12px;background:#fff;color:#1c1e21}" +
+      "@media(prefers-color-scheme:dark){body{background:#16181c;color:#e2e4e8}}"
+
+  private val ShortCell = 18
+
+  /** The clipboard API needs HTTPS, which few Spark UIs have. */
+  private val Copy =
+    "getSelection().selectAllChildren(this.previousSibling);" +
+      "if(document.execCommand('copy'))this.textContent='Copied'"
+
+  /** The other classes keep Jupyter from reading users' text as formulas. */
+  def fragment(content: Seq[Node]): Elem =
+    <div class="mpec tex2jax_ignore mathjax_ignore"><style>{Unparsed(Style)}</style>{content}</div>
+
+  /** Spark 4.2 and later run no handler in an attribute, but do run a script with their nonce. */
+  def copying(nonce: String): Elem = {
+    val code =
+      s"for(const each of document.querySelectorAll('.mpec .paste button'))each.onclick=function(){$Copy}"
+    <script nonce={nonce}>{Unparsed(code)}</script>
+  }
 
   def render(node: Node): String = Xhtml.toXhtml(node)
 
   def page(title: String, content: Seq[Node]): String = "<!DOCTYPE html>\n" + render(
     <html lang="en">
-      <head><meta charset="utf-8"/><title>{title}</title><link rel="icon" href="data:,"/></head>
+      <head>
+        <meta charset="utf-8"/>
+        <meta name="viewport" content="width=device-width, initial-scale=1"/>
+        <title>{title}</title>
+        <link rel="icon" href="data:,"/>
+        <style>{Unparsed(PageStyle)}</style>
+      </head>
       <body>{fragment(<h1>{title}</h1> +: content)}</body>
     </html>
   )
 
-  /** A cell is text, or nodes. */
-  def table(header: Seq[String], rows: Seq[Seq[Any]]): Elem =
-    <table><tr>{header.map(name => <th>{name}</th>)}</tr>{
-      rows.map(row => <tr>{row.map(cell => <td>{cell}</td>)}</tr>)
-    }</table>
+  /** @param rows each with its class, and its cells of text or nodes */
+  def table(header: Seq[String], rows: Seq[(String, Seq[Any])]): Elem = {
+    // A narrow window has no room for the header, so each cell knows its name.
+    def cells(row: Seq[Any]) = row.zip(header).map {
+      case (text: String, name) if text.length <= ShortCell =>
+        <td data-name={name} class="short">{text}</td>
+      case (cell, name) => <td data-name={name}>{cell}</td>
+    }
+    val body = rows.map { case (mark, row) => <tr class={mark}>{cells(row)}</tr> }
+    <table><thead><tr>{header.map(name => <th>{name}</th>)}</tr></thead><tbody>{
+      body
+    }</tbody></table>
+  }
 
-  def finding(found: Finding): Elem =
-    <div class={s"finding ${found.severity.name}"}>
-      <div><b>{found.headline}</b> <span class="quiet">{s"(${found.id})"}</span></div>
-      <div>{s"why: ${found.why}"}</div>
-      <div>{s"fix: ${found.fix}"}</div>
-      {Some(found.conf).filter(_.nonEmpty).toSeq.map(conf => <code>{Finding.flags(conf)}</code>)}
-    </div>
+  def link(anchor: Option[String], text: String): Node =
+    anchor.fold[Node](scala.xml.Text(text))(name => <a href={s"#$name"}>{text}</a>)
+
+  def copyable(text: String): Elem = {
+    val parts = Seq(<pre>{text}</pre>, <button type="button" onclick={Copy}>Copy</button>)
+    <div class="paste">{parts}</div>
+  }
 }

@@ -5,57 +5,149 @@ import scala.xml.Node
 import org.apache.spark.SparkContext
 import org.apache.spark.mpecshim.UiTab
 
-import mpec.home.MultiplyRecord
-import mpec.rules.Finding
+import mpec.messages.{AnalysedRun, FindingFields, PagePart, SavedTime, Savings, WorkDetail, WorkRow}
+import mpec.plan.Verdict
+import mpec.rules.{Agreement, Severity}
 import mpec.session.Board
 import mpec.util.Json
-import mpec.util.Units.{bytes, seconds}
+import mpec.util.Units.{count, seconds}
 
-/** The page at `/mpec/` in the Spark UI. */
+/** The page at `/mpec/`, in the Spark UI and in a History Server.
+  *
+  * @param details the oldest first, as are the rows
+  * @param whole the application as a whole; None while there is nothing to say of it
+  */
+final case class Tab(
+    rows: Seq[WorkRow],
+    details: Seq[WorkDetail],
+    savings: Savings,
+    whole: Option[WorkDetail]
+) {
+  import Tab._
+
+  private val keys = details.map(_.key).toSet
+
+  def page: Seq[Node] = Html.fragment(nodes) +: UiTab.nonce.map(Html.copying).toSeq
+
+  private def nodes: Seq[Node] = {
+    val ranked = (whole.toSeq ++ details.reverse).sortBy(each => rankOf(each.verdict.severity))
+    val table = <div id="mpec-work" class="scroll">{
+      Html.table(Header, rows.reverse.map(cells))
+    }</div>
+    val work = if (rows.isEmpty) Nil else Seq(<h2>Multiplies and queries</h2>, table)
+    verdicts(ranked) ++ work ++ saved ++ ranked.flatMap { detail =>
+      Parts(
+        PagePart(heading = Some(detail.title), anchor = Some(detail.key)) +: PagePart(verdict =
+          Some(detail.verdict)
+        ) +: detail.parts
+      )
+    }
+  }
+
+  private def verdicts(ranked: Seq[WorkDetail]): Seq[Node] = {
+    // A loop's queries differ only in their figures.
+    val distinct = ranked.filter(each => ranked.find(isAlike(_, each)).exists(_ eq each))
+    val shown =
+      distinct.take(MostVerdicts.max(distinct.count(_.verdict.severity != Severity.Info.name)))
+    val lines = shown.map(each =>
+      Parts.verdict(each.verdict, Seq(<span> {Html.link(Some(each.key), "details")}</span>))
+    )
+    if (lines.nonEmpty) lines
+    else Seq(<p>There are no findings, and no multiply or query has been forecast yet.</p>)
+  }
+
+  /** Links are relative, so they hold behind any proxy. */
+  private def cells(row: WorkRow): (String, Seq[Any]) = {
+    val measured = row.measuredSeconds.map(seconds)
+    val outcome = row.state match {
+      case "failed" => measured.fold("failed")("failed after " + _)
+      case "partial" => "only part was computed"
+      case "job" => s"${measured.mkString}, the whole job"
+      case _ => measured.getOrElse("not finished")
+    }
+    val links = row.query
+      .map(id => <span><a href={s"../SQL/execution/?id=$id"}>{s"query $id"}</a></span>)
+      .toSeq ++
+      row.stages.take(1).map(_ => <span>stages </span>) ++ row.stages.map(id =>
+        <span><a href={s"../stages/stage/?id=$id&attempt=0"}>{id}</a> </span>
+      )
+    val predicted = if (row.fits) row.predictedSeconds.fold("unknown")(seconds) else "does not fit"
+    val mark = if (row.fits && row.state != "failed") "" else "error"
+    (
+      mark,
+      Seq(
+        Html.link(row.detail.filter(keys), row.name),
+        predicted,
+        outcome,
+        row.memory,
+        row.plan,
+        links
+      )
+    )
+  }
+
+  private def saved: Seq[Node] = {
+    def said(time: SavedTime, how: String) = Seq(time).filter(_.runs > 0).map { _ =>
+      s"${if (time.seconds < 0) "-" else ""}${seconds(time.seconds.abs)} in ${count(time.runs.toDouble, "run")}, $how."
+    }
+    val rescued =
+      s"Left out: ${count(savings.rescued.toDouble, "run")} that MLlib could not have finished."
+    val sentences = said(savings.measured, "measured against MLlib's own time here") ++
+      said(savings.modelled, "modelled, against a prediction of MLlib's time") ++
+      Seq(rescued).filter(_ => savings.rescued > 0)
+    if (sentences.isEmpty) Nil
+    else
+      Seq(<p id="mpec-saved"><b>Time saved by mpec's multiplies:</b> {sentences.mkString(" ")}</p>)
+  }
+}
+
 object Tab {
+  val Name = "mpec"
+  private val MostVerdicts = 5
+  private val Header = Seq("work", "predicted", "measured", "memory", "plan", "in Spark")
+  private val Whole = ("application", "The application")
 
   def attach(sc: SparkContext, board: Board): Unit =
     UiTab.attach(
       sc,
-      "mpec",
-      () => Html.fragment(content(board.state)),
+      Name,
+      () => of(board.state).page,
       () => Json.render(board.state.toJson)
     )
 
-  private def content(state: Board.State): Seq[Node] = {
-    val saved = s"${if (state.savedSeconds < 0) "-" else ""}${seconds(state.savedSeconds.abs)}"
-    val findings =
-      if (state.findings.isEmpty) Seq(<p>There are none.</p>)
-      else Finding.ranked(state.findings).map(Html.finding)
-    val kinds = state.explained.reverse.map(_.advice).flatMap { advice =>
-      <h3>{advice.subject}</h3> +: advice.explanation.toSeq.flatMap(AdviceView.pictures)
-    }
-    val header =
-      Seq("#", "shape", "operator", "layout", "memory", "predicted", "measured", "stages")
-    val rows = state.runs.reverse.zipWithIndex.map { case (run, age) =>
-      (state.runCount - age).toString +: cells(run)
-    }
-    Seq(
-      <p>Time saved so far: <b id="mpec-saved">{
-        saved
-      }</b>, against plain MLlib.</p>,
-      <h2>Findings</h2>
-    ) ++
-      findings ++ Seq(<h2>Plans</h2>).filter(_ => kinds.nonEmpty) ++ kinds ++
-      Seq(
-        <h2>{s"Multiplies (${state.runCount})"}</h2>,
-        <div id="mpec-multiplies">{Html.table(header, rows)}</div>
-      )
+  /** @param more what the listener found, that no analysis of the log can */
+  def whole(run: AnalysedRun, more: Seq[FindingFields]): WorkDetail = {
+    val all = (run.findings ++ more.filterNot(found => run.findings.exists(_.id == found.id)))
+      .sortBy(found => rankOf(found.severity))
+    val shown = run.copy(
+      findings = all,
+      upshot = if (run.findings.isEmpty && all.nonEmpty) "" else run.upshot
+    )
+    WorkDetail(Whole._1, Whole._2, RunView.verdict(shown), RunView.body(shown))
   }
 
-  /** Links are relative, so they hold behind any proxy. */
-  private def cells(run: MultiplyRecord): Seq[Any] = Seq(
-    run.problem.toString,
-    if (run.tuned) s"mpec's ${run.plan.operator}" else "plain MLlib",
-    run.plan.layoutText,
-    s"${bytes(run.plan.peakBytes)} of ${bytes(run.cluster.heapBytes)}",
-    seconds(run.plan.seconds),
-    run.seconds.fold("did not finish")(seconds),
-    run.stageIds.map(id => <span><a href={s"../stages/stage/?id=$id&attempt=0"}>{id}</a> </span>)
-  )
+  private def of(state: Board.State): Tab = {
+    val loose = Agreement(state.raised.filter(_.verdict.isEmpty).map(_.finding))
+    val whole = loose.headOption.map { _ =>
+      WorkDetail(
+        Whole._1,
+        Whole._2,
+        AdviceView.marked(Verdict.upshot(loose), loose),
+        loose.map(AdviceView.finding)
+      )
+    }
+    Tab(
+      state.rows,
+      state.explained.map(each => AdviceView.detail(each.key, each.advice)),
+      state.savings,
+      whole
+    )
+  }
+
+  private def rankOf(severity: String) = Severity.all.indexWhere(_.name == severity)
+
+  private def isAlike(one: WorkDetail, other: WorkDetail) =
+    one.title == other.title && one.verdict.text.filter(_.isLetter) == other.verdict.text.filter(
+      _.isLetter
+    )
 }

@@ -22,9 +22,18 @@ object Units {
     else if (count < 172800) s"${number(count / 3600)} h"
     else s"${number(count / 86400)} days"
 
+  def range(usual: Double, ends: (Double, Double)): String =
+    s"${seconds(usual)} (${seconds(ends._1)} to ${seconds(ends._2)})"
+
   def number(value: Double): String = format(if (value < 10) "%.1f" else "%,.0f", value)
 
-  /** For the ticks of an axis. */
+  /** For the ticks of an axis, where 20,000 is 20k. */
+  def compact(value: Double): String =
+    Seq(1e12 -> "T", 1e9 -> "G", 1e6 -> "M", 1e3 -> "k")
+      .collectFirst { case (unit, letter) if value >= unit => short(value / unit) + letter }
+      .getOrElse(short(value))
+
+  /** To three figures. */
   def short(value: Double): String =
     new java.math.BigDecimal(value, new java.math.MathContext(3)).stripTrailingZeros.toPlainString
 
@@ -44,6 +53,10 @@ object Units {
     val mebibytes = math.ceil(bytes / MiB).toLong
     if (mebibytes % 1024 == 0) s"${mebibytes / 1024}g" else s"${mebibytes}m"
   }
+
+  /** The bytes of what `memorySetting` gave. */
+  def ofMemorySetting(text: String): Double =
+    text.init.toDouble * (if (text.last == 'g') GiB else MiB)
 
   private def format(pattern: String, value: Double): String =
     String.format(Locale.ROOT, pattern, Double.box(value))

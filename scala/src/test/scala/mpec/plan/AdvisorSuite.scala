@@ -8,7 +8,7 @@ import mpec.Examples._
 import mpec.cost.{Blas, BlockSize, Choice, Cluster, Operand, Problem, Storage}
 import mpec.rulebook.Rules
 import mpec.rulebook.cluster.ClusterFacts
-import mpec.rules.{Finding, Rule}
+import mpec.rules.{Finding, Rule, Severity}
 import mpec.util.Units.{GiB, MiB}
 
 class AdvisorSuite extends AnyFunSuite {
@@ -16,11 +16,20 @@ class AdvisorSuite extends AnyFunSuite {
   private def ids(product: Problem, on: Cluster) = advisor(on).multiply(product).findings.map(_.id)
   private def withLeft(change: Operand => Operand) = ordinary.copy(left = change(ordinary.left))
 
+  private val nearlyFull = (1 to 200).iterator
+    .map(step => cluster.copy(heapBytes = 512 * MiB + step * 32 * MiB))
+    .find(advisor(_).pricer.plain(ordinary, 1).fits)
+    .get
+
   private val triggers = Seq(
     ("multiply-out-of-memory", problem(5120, 5120, 5120), laptop),
-    ("executor-memory-low", problem(5120, 5120, 5120), laptop),
+    ("executor-memory-low", ordinary, nearlyFull),
     ("executor-memory-high", problem(2000, 2000, 2000), cluster.copy(heapBytes = 128 * GiB)),
-    ("driver-out-of-memory", problem(50000, 50000, 50000, block = 10), cluster),
+    (
+      "driver-out-of-memory",
+      problem(500000, 10, 10, block = 1),
+      cluster.copy(driverHeapBytes = 512 * MiB)
+    ),
     ("result-too-large", problem(5000000, 5000, 2000000), cluster),
     ("too-few-tasks", problem(100, 1000000, 100, partitions = 64), cluster),
     ("too-many-blocks", problem(8192, 8192, 8192, block = 16), cluster),
@@ -44,21 +53,22 @@ class AdvisorSuite extends AnyFunSuite {
   test("a native BLAS has no cliff") {
     val native = cluster.copy(blas = Blas(Blas.Native, 50, "executor"))
     assert(!ids(problem(8192, 8192, 8192, block = 2048), native).contains("blas-cliff"))
-    assert(advisor(native).clusterFindings.isEmpty)
+    assert(!ids(ordinary, native).contains("slow-blas"))
   }
 
   test("a poor executor configuration is found") {
     val poor = cluster.copy(heapBytes = GiB, blas = Blas(Blas.Native, 2, "executor"))
     val found = advisor(poor).copy(defaultParallelism = Some(8)).clusterFindings
-    assert(found.map(_.id) == Seq("low-memory-per-core", "low-parallelism", "slow-blas"))
+    assert(found.map(_.id) == Seq("low-memory-per-core", "low-parallelism"))
+    assert(!found.exists(_.callsForAction) && ids(ordinary, poor).contains("slow-blas"))
   }
 
   test("a rule that breaks costs only its own finding") {
     val broken = new Rule[Any]("broken") {
       def check(facts: Any): Option[Finding] = throw new NoSuchMethodError("gone")
     }
-    val facts = ClusterFacts(cluster, None, Advisor.Lending)
-    assert(rules.check(broken +: Rules.cluster, facts).map(_.id) == Seq("slow-blas"))
+    val facts = ClusterFacts(cluster, Some(8))
+    assert(rules.check(broken +: Rules.cluster, facts).map(_.id) == Seq("low-parallelism"))
   }
 
   test("the tuned plan pays for re-blocking, and the recommended one does not") {
@@ -79,6 +89,15 @@ class AdvisorSuite extends AnyFunSuite {
       val advice = advisor(if (random.nextBoolean()) laptop else cluster).multiply(product)
       for (plan <- Seq(advice.current, advice.recommended, advice.tuned))
         assert(plan.seconds > 0 && !plan.seconds.isInfinite && plan.peakBytes > 0, product)
+      assert(advice.findings.count(_.callsForAction) <= 2 && !advice.verdict.contains("\n"), advice)
+      for (found <- advice.findings) {
+        assert(found.fix.nonEmpty && found.conf.forall(each => advice.conf(each._1) == each._2))
+        assert("--conf ".r.findAllIn(found.fix).size == found.conf.size, advice)
+        assert(found.severity != Severity.Warning || found.wastedSeconds.exists(_ >= 2), advice)
+      }
+      val curve = advice.explanation.get.byBlockSize.toMap
+      for (plan <- Seq(advice.current, advice.recommended) if plan.fits)
+        assert(curve(advice.explanation.get.sizeOf(plan)) <= plan.seconds, product)
       if (advice.current.fits) assert(advice.recommended.fits && advice.tuned.fits, product)
     }
   }

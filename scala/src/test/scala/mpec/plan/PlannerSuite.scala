@@ -58,6 +58,7 @@ class PlannerSuite extends AnyFunSuite {
 
   test("an operator needs only to be listed to be planned") {
     val free = new OperatorCost {
+      val summary = "which costs nothing"
       val name = "free"
       def choices(problem: Problem, cluster: Cluster, request: Request): Seq[Choice] =
         Seq(Choice(name, problem.block, 1, 1))

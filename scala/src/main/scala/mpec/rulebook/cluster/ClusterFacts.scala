@@ -2,11 +2,8 @@ package mpec.rulebook.cluster
 
 import mpec.cost.Cluster
 
-/** @param defaultParallelism `spark.default.parallelism`, where the user has set it
-  * @param lending the settings that would lend mpec's kernel to MLlib; none where they are in force
+/** Whether a cluster's faults cost anything hangs on the work, so its rules give no warning.
+  *
+  * @param defaultParallelism `spark.default.parallelism`, where the user has set it
   */
-final case class ClusterFacts(
-    cluster: Cluster,
-    defaultParallelism: Option[Int],
-    lending: Map[String, String]
-)
+final case class ClusterFacts(cluster: Cluster, defaultParallelism: Option[Int])

@@ -1,25 +1,29 @@
 package mpec.rulebook.cluster
 
 import mpec.cost.Heap
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{MiB, bytes, count, memorySetting}
 
 object LowMemoryPerCore extends Rule[ClusterFacts]("low-memory-per-core") {
   private val Least = 400 * MiB
   val Advised: Double = 1024 * MiB
 
+  override protected val repeats: Set[String] = Set("multiply-out-of-memory", "executor-memory-low")
+
   def check(facts: ClusterFacts): Option[Finding] = {
     import facts.cluster
     when(cluster.heapBytes / cluster.cores < Least) {
       val wanted = (cluster.cores * Advised).min(cluster.largestHeapBytes)
-      val heap = memorySetting(Heap.ladder.takeWhile(_ <= wanted).lastOption.getOrElse(wanted))
+      val heap = Heap.ladder.takeWhile(_ <= wanted).lastOption.getOrElse(wanted)
       finding(
-        Severity.Warning,
+        Severity.Info,
         "executors have little memory for each core",
         s"${count(cluster.cores.toDouble, "task")} share a ${bytes(cluster.heapBytes)} heap, " +
           s"so each can count on ${bytes(cluster.managedBytes / cluster.cores)}",
-        s"${cluster.heapFlag} $heap; or fewer cores to an executor",
-        Map(cluster.heapKey -> heap)
+        Remedy.set(
+          Map(cluster.heapKey -> memorySetting(heap)).filter(_ => heap > cluster.heapBytes)
+        ),
+        Remedy(if (cluster.cores > 1) "fewer cores to an executor" else "")
       )
     }
   }

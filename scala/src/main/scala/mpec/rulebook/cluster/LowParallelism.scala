@@ -1,18 +1,17 @@
 package mpec.rulebook.cluster
 
 import mpec.conf.Tunable
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 
 object LowParallelism extends Rule[ClusterFacts]("low-parallelism") {
   def check(facts: ClusterFacts): Option[Finding] =
     facts.defaultParallelism.filter(_ < facts.cluster.slots).map { parallelism =>
       val wanted = (2L * facts.cluster.slots).toString
       finding(
-        Severity.Warning,
+        Severity.Info,
         "default parallelism leaves cores idle",
         s"spark.default.parallelism is $parallelism on ${facts.cluster.slots} cores",
-        s"--conf spark.default.parallelism=$wanted",
-        Map(Tunable.Parallelism -> wanted)
+        Remedy.set(Map(Tunable.Parallelism -> wanted))
       )
     }
 }

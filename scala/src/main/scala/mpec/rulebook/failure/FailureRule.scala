@@ -1,6 +1,6 @@
 package mpec.rulebook.failure
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.run.{Cause, RunRecord}
 import mpec.util.Units.count
 
@@ -46,9 +46,9 @@ abstract class FailureRule(id: String, causes: Cause.Value*) extends Rule[RunRec
         Some(why.filter(_.nonEmpty).mkString("; "))
           .filter(_.nonEmpty)
           .getOrElse("no error is on record"),
-        Seq(Finding.flags(conf), said.remedy).filter(_.nonEmpty).mkString("; or "),
-        conf
-      )
+        Remedy.set(conf),
+        Remedy(said.remedy)
+      ).costing(Double.PositiveInfinity)
     }
   }
 }

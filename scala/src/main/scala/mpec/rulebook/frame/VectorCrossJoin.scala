@@ -1,6 +1,6 @@
 package mpec.rulebook.frame
 
-import mpec.rules.{Finding, Rule, Severity, Workload}
+import mpec.rules.{Finding, Remedy, Rule, Severity, Workload}
 
 object VectorCrossJoin extends Rule[Workload]("vector-cross-join") {
   def check(work: Workload): Option[Finding] = when(work.crossesVectors) {
@@ -8,7 +8,13 @@ object VectorCrossJoin extends Rule[Workload]("vector-cross-join") {
       Severity.Warning,
       "the DataFrame joins every vector with every other",
       "a cross join of two vector columns makes a row for each pair",
-      "mpec.similar(left, right, top_k=k), or with threshold="
-    )
+      Remedy(
+        work.language.pick(
+          "mpec.similar(left, right, top_k=10)",
+          "Mpec.similar(left, Some(right), topK = Some(10))"
+        ),
+        note = "or with a threshold"
+      )
+    ).costing(Double.PositiveInfinity)
   }
 }

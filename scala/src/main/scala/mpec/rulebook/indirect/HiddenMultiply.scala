@@ -1,6 +1,6 @@
 package mpec.rulebook.indirect
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 
 object HiddenMultiply extends Rule[IndirectFacts]("hidden-multiply") {
   def check(facts: IndirectFacts): Option[Finding] = when(facts.shortfalls.isEmpty) {
@@ -8,6 +8,11 @@ object HiddenMultiply extends Rule[IndirectFacts]("hidden-multiply") {
       if (facts.call.driverBytes.isDefined)
         "it sums a Gram matrix row by row, and gathers it on the driver"
       else "it scores every pair"
-    finding(Severity.Info, s"${facts.call.title} is a matrix multiply", why, facts.call.replacement)
+    finding(
+      Severity.Info,
+      s"${facts.call.title} is a matrix multiply",
+      why,
+      Remedy(facts.call.replacement(facts.language))
+    )
   }
 }

@@ -1,6 +1,7 @@
 package mpec.rulebook.indirect
 
 import mpec.cost.RowMatrixCost
+import mpec.util.Language
 
 /** A call of MLlib's that is a multiply under another name.
   *
@@ -10,27 +11,40 @@ import mpec.cost.RowMatrixCost
 final case class IndirectCall(
     title: String,
     frame: String,
-    replacement: String,
+    replacement: Language => String,
     driverBytes: Option[RowMatrixCost => Double]
 )
 
 object IndirectCall {
+  private val Gram = (_: Language).pick("mpec.gram(df)", "Mpec.gram(df)")
   private val Covariance =
-    "mpec.gram(df, center=True), then its leading eigenvectors with scipy.sparse.linalg.eigsh"
-  private val TopK = "mpec.similar(model.userFactors, model.itemFactors, metric=\"dot\", top_k=k)"
+    (_: Language).pick("mpec.gram(df, center=True)", "Mpec.gram(df, center = true)")
+  private val Eigenvectors = (_: String) + ", then its leading eigenvectors"
+  private val TopK = (_: Language).pick(
+    "mpec.similar(model.userFactors, model.itemFactors, metric=\"dot\", top_k=10)",
+    "Mpec.similar(model.userFactors, Some(model.itemFactors), metric = \"dot\", topK = Some(10))"
+  )
 
   val Pca: IndirectCall =
-    IndirectCall("PCA", "feature.PCA.fit(", Covariance, Some(_.pcaDriverBytes))
+    IndirectCall(
+      "PCA",
+      "feature.PCA.fit(",
+      Covariance.andThen(Eigenvectors),
+      Some(_.pcaDriverBytes)
+    )
   val Svd: IndirectCall = IndirectCall(
     "RowMatrix.computeSVD",
     "RowMatrix.computeSVD(",
-    "mpec.gram(df), then its leading eigenvectors",
+    Gram.andThen(Eigenvectors),
     Some(_.gramDriverBytes)
   )
   val Similarities: IndirectCall = IndirectCall(
     "RowMatrix.columnSimilarities",
     "RowMatrix.columnSimilarities",
-    "mpec.similar on the columns, with top_k= or threshold=",
+    _.pick(
+      "mpec.similar(columns, top_k=10)",
+      "Mpec.similar(columns, topK = Some(10))"
+    ) + ", on a DataFrame of the columns",
     None
   )
   val Als: IndirectCall =
@@ -44,13 +58,13 @@ object IndirectCall {
     IndirectCall(
       "RowMatrix.computeCovariance",
       "RowMatrix.computeCovariance(",
-      "mpec.gram(df, center=True)",
+      Covariance,
       Some(_.gramDriverBytes)
     ),
     IndirectCall(
       "RowMatrix.computeGramianMatrix",
       "RowMatrix.computeGramianMatrix(",
-      "mpec.gram(df)",
+      Gram,
       Some(_.gramDriverBytes)
     ),
     Similarities,

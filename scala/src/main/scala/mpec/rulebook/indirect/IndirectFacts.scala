@@ -1,10 +1,17 @@
 package mpec.rulebook.indirect
 
 import mpec.cost.{Cluster, Heap, RowMatrixCost}
+import mpec.rules.Remedy
+import mpec.util.Language
 import mpec.util.Units.{bytes, memorySetting}
 
 /** @param width the columns of the matrix, where the job has shown them */
-final case class IndirectFacts(call: IndirectCall, width: Option[Double], cluster: Cluster) {
+final case class IndirectFacts(
+    call: IndirectCall,
+    width: Option[Double],
+    cluster: Cluster,
+    language: Language = Language.Python
+) {
   val cost: Option[RowMatrixCost] = width.map(RowMatrixCost(_))
 
   def driverNeed: Option[Double] =
@@ -26,11 +33,16 @@ final case class IndirectFacts(call: IndirectCall, width: Option[Double], cluste
       ).collect { case (true, text) => text }
   }
 
-  def remedies: String = {
-    val heap = driverNeed
-      .filter(_ > cluster.driverHeapBytes)
-      .flatMap(need => Heap.ladder.find(_ >= 1.2 * need))
-    (call.replacement +: heap.map(size => s"--driver-memory ${memorySetting(size)}").toSeq)
-      .mkString("; or ")
+  /** A larger driver is offered only where nothing else is short. */
+  def remedies: Seq[Remedy] = {
+    val larger = driverNeed.flatMap(need => Heap.ladder.find(_ >= 1.2 * need)).filter { heap =>
+      val grown =
+        if (cluster.local) cluster.withHeap(heap) else cluster.copy(driverHeapBytes = heap)
+      copy(cluster = grown).shortfalls.isEmpty
+    }
+    Seq(
+      Remedy(call.replacement(language)),
+      Remedy.set(larger.map(Cluster.DriverHeapKey -> memorySetting(_)).toMap)
+    )
   }
 }

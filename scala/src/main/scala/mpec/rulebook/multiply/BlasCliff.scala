@@ -6,17 +6,20 @@ import mpec.util.Units
 
 object BlasCliff extends Rule[MultiplyFacts]("blas-cliff") {
   private val NoticeableShare = 0.05
+  private val Slowdown = 10
 
   def check(facts: MultiplyFacts): Option[Finding] = {
-    val share = Arithmetic.cliffShare(facts.problem)
-    when(!facts.cluster.blas.native && !facts.problem.left.sparse && share >= NoticeableShare) {
+    import facts.{problem, ways}
+    val share = Arithmetic.cliffShare(problem)
+    when(!facts.cluster.blas.native && !problem.left.sparse && share >= NoticeableShare) {
+      val waste = ways.savedSeconds * (1 - 1 / (1 + share * (Slowdown - 1)))
       finding(
-        Severity.Warning,
-        s"blocks of ${facts.problem.block} fall off the JVM BLAS's cliff",
-        s"an integer overflow sends ${Units.percent(share)} of the arithmetic to a naive kernel, " +
-          "up to ten times slower",
-        facts.remedies("blocks of at most 1290", "a native BLAS, as `slow-blas` says")
-      )
+        Severity.ofWaste(waste),
+        s"$problem falls off the JVM BLAS's cliff",
+        s"with blocks of ${problem.block}, an integer overflow sends ${Units.percent(share)} of " +
+          "the arithmetic to a naive kernel, up to ten times slower",
+        ways.or("build both inputs by toBlockMatrix(1000, 1000)"): _*
+      ).costing(waste)
     }
   }
 }

@@ -2,7 +2,7 @@ package mpec.rulebook.multiply
 
 import mpec.cost.Heap
 import mpec.plan.Pricer
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units
 import mpec.util.Units.count
 
@@ -14,7 +14,10 @@ object BlockTooLarge extends Rule[MultiplyFacts]("block-too-large") {
         Severity.Error,
         s"${facts.problem} has a block that the JVM cannot allocate",
         s"it has ${count(values, "value")}; an array holds ${Units.number(Heap.LargestArray)}",
-        facts.remedies("smaller blocks")
+        // mpec's plans give the product in the same blocks.
+        facts.ways.remedies
+          .find(_.code.isEmpty)
+          .getOrElse(Remedy("build both inputs by toBlockMatrix(1000, 1000)"))
       )
     }
   }

@@ -1,11 +1,13 @@
 package mpec.rulebook.multiply
 
 import mpec.cost.{Cluster, Heap}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, bytes, count, memorySetting}
 
 object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
-  def check(facts: MultiplyFacts): Option[Finding] = when(facts.driverIsTheLimit) {
+  override protected val repeats: Set[String] = MultiplyFacts.Hopeless
+
+  def check(facts: MultiplyFacts): Option[Finding] = when(applies(facts)) {
     import facts.{cluster, current, problem}
     val needed = Heap.overhead(cluster.driverHeapBytes) + current.demand.driverBytes
     val heap = Heap.ladder.find(_ >= 1.25 * needed).filter(_ > cluster.driverHeapBytes)
@@ -14,14 +16,13 @@ object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
       results
         .filter(_ => heap.isDefined || needed <= cluster.driverHeapBytes)
         .map(size => "spark.driver.maxResultSize" -> memorySetting(math.ceil(2 * size / GiB) * GiB))
-    val settings = conf.map { case (key, value) => s"$key=$value" }.mkString(" and ")
     val isCollected = facts.advisor.occasion.isCollected
     val held =
       if (isCollected)
         s"toLocalMatrix makes several copies of the ${bytes(problem.result.bytes)} product"
       else s"it collects and indexes ${count(problem.left.blocks + problem.right.blocks, "block")}"
-    val lighter =
-      Seq("mpec.to_numpy(product), which fetches a few blocks at a time").filter(_ => isCollected)
+    val remedies =
+      (if (isCollected) fetchedInParts(facts) else Nil) ++ facts.ways.remedies :+ Remedy.set(conf)
     finding(
       Severity.Error,
       s"$problem will exhaust the driver",
@@ -29,10 +30,24 @@ object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
         results.fold("")(size =>
           s", and ${bytes(size)} of results, past spark.driver.maxResultSize"
         ),
-      facts.remedies(
-        lighter :+ (if (conf.isEmpty) "larger blocks, or a smaller product" else settings): _*
-      ),
-      conf
+      (if (remedies.forall(_.isEmpty)) Seq(Remedy("a smaller product")) else remedies): _*
     )
+  }
+
+  /** Where the tasks die too, another plan is needed anyway, and it has another index. */
+  private def applies(facts: MultiplyFacts) =
+    facts.driverIsTheLimit && (facts.advisor.occasion.isCollected || !facts.executorIsTheLimit)
+
+  private def fetchedInParts(facts: MultiplyFacts): Seq[Remedy] = {
+    import facts.call
+    val fetch = "mpec.to_numpy(product)"
+    if (!call.isPython) Seq(Remedy("product.blocks.toLocalIterator in place of toLocalMatrix()"))
+    else
+      Seq(
+        Remedy(
+          s"$fetch in place of toLocalMatrix()",
+          code = Some(s"${call.code(call.multiply)}\narray = $fetch")
+        )
+      )
   }
 }

@@ -4,10 +4,12 @@ import mpec.cost.{Cluster, Heap}
 import mpec.rulebook.cluster.LowMemoryPerCore
 import mpec.rules.{Finding, Rule, Severity}
 import mpec.util.Units
-import mpec.util.Units.{bytes, memorySetting}
+import mpec.util.Units.bytes
 
 object ExecutorMemoryHigh extends Rule[MultiplyFacts]("executor-memory-high") {
   private val FarAbove = 4
+
+  override protected val repeats: Set[String] = Set("driver-out-of-memory", "result-too-large")
 
   def check(facts: MultiplyFacts): Option[Finding] = {
     import facts.{cluster, problem}
@@ -18,11 +20,10 @@ object ExecutorMemoryHigh extends Rule[MultiplyFacts]("executor-memory-high") {
     Heap.ladder.find(_ >= needed).filter(_ * FarAbove <= cluster.heapBytes).map { heap =>
       finding(
         Severity.Info,
-        "executor memory is far above what this multiply needs",
+        s"executor memory is far above what $problem needs",
         s"${bytes(heap)} holds its tasks, inputs and result, which is " +
           s"${Units.percent(heap / cluster.heapBytes)} of the ${bytes(cluster.heapBytes)} heap",
-        s"${cluster.heapFlag} ${memorySetting(heap)}, unless other work needs more",
-        Map(cluster.heapKey -> memorySetting(heap))
+        facts.withHeap(heap).copy(note = "unless other work needs more")
       )
     }
   }

@@ -1,29 +1,24 @@
 package mpec.rulebook.multiply
 
 import mpec.rules.{Finding, Rule, Severity}
-import mpec.util.Units.{bytes, memorySetting}
+import mpec.util.Units.bytes
 
 object ExecutorMemoryLow extends Rule[MultiplyFacts]("executor-memory-low") {
 
-  /** More memory than this many times the present heap is no longer the simple way out. */
-  private val ReasonableGrowth = 8
+  /** The memory model's error is about this large. */
+  private val NearlyFull = 0.9
 
-  def check(facts: MultiplyFacts): Option[Finding] =
-    if (!facts.executorIsTheLimit) None
-    else {
-      import facts.cluster
-      val forCurrent = facts.heapForCurrent.filter(_ <= ReasonableGrowth * cluster.heapBytes)
-      val needed = forCurrent.map(_ -> "as it is laid out").orElse {
-        facts.heapFor(facts.plans.recommended).map(_ -> "even in the recommended layout")
-      }
-      needed.filter(_._1 > cluster.heapBytes).map { case (heap, layout) =>
-        finding(
-          Severity.Warning,
-          "executor memory is below what this multiply needs",
-          s"$layout it needs a heap of ${bytes(heap)}, and has ${bytes(cluster.heapBytes)}",
-          s"${cluster.heapFlag} ${memorySetting(heap)}",
-          Map(cluster.heapKey -> memorySetting(heap))
-        )
-      }
+  def check(facts: MultiplyFacts): Option[Finding] = {
+    import facts.{cluster, current, problem}
+    val isNear = !facts.ways.isDoomed && current.peakBytes > NearlyFull * cluster.heapBytes
+    (if (isNear) facts.heapForCurrent else None).map { heap =>
+      val lighter = Seq(facts.plans.tuned).filter(_.peakBytes <= NearlyFull * cluster.heapBytes)
+      finding(
+        Severity.Info,
+        s"$problem has little memory to spare",
+        s"it needs about ${bytes(current.peakBytes)} of a ${bytes(cluster.heapBytes)} heap",
+        lighter.map(facts.ways.remedy) :+ facts.withHeap(heap): _*
+      )
     }
+  }
 }

@@ -1,20 +1,31 @@
 package mpec.rulebook.multiply
 
 import mpec.cost.Storage
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 
 object InputsNotCached extends Rule[MultiplyFacts]("inputs-not-cached") {
+  override protected val follows: Set[String] = MultiplyFacts.OfLayout + FasterPlan.id
+
   def check(facts: MultiplyFacts): Option[Finding] = {
-    val sides = Seq("left" -> facts.problem.left, "right" -> facts.problem.right)
-    val uncached = sides.collect { case (name, side) if side.storage == Storage.Uncached => name }
-    when(uncached.nonEmpty) {
-      val subject = if (uncached.size == 2) "both inputs" else s"the ${uncached.head} input"
+    import facts.{advisor, call, cluster, problem, ways}
+    val sides = Seq(("left", "a", problem.left), ("right", "b", problem.right))
+    val uncached = sides.filter(_._3.storage == Storage.Uncached)
+    when(uncached.nonEmpty && call.frame.isEmpty) {
+      val subject = if (uncached.size == 2) "both inputs" else s"the ${uncached.head._1} input"
+      val caching = uncached.map(side => s"${side._2}.cache()")
+      // The code must not go back to a plan that another finding leaves.
+      val leavesMllib = ways.isDoomed || Severity.ofWaste(ways.savedSeconds) != Severity.Info
+      val product = if (leavesMllib) call.multiply else call.plain(facts.current.choice.splits)
+      val waste = advisor.occasion.makings.map { making =>
+        val reads = if (making.isBothSides) 3 else 1
+        reads * making.readSeconds / cluster.slots.min(problem.side(making.isRight).partitions)
+      }.sum
       finding(
-        Severity.Warning,
-        s"${facts.problem} computes $subject twice",
+        Severity.ofWaste(waste),
+        s"$problem computes $subject twice",
         "MLlib reads an input once to list its blocks and again to shuffle them",
-        s"call .cache() or .persist() on $subject first"
-      )
+        Remedy(s"${caching.mkString(" and ")} first", code = Some(call.code(product, caching)))
+      ).costing(waste)
     }
   }
 }

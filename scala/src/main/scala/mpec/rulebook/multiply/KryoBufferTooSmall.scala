@@ -1,6 +1,6 @@
 package mpec.rulebook.multiply
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, MiB, bytes, memorySetting}
 
 object KryoBufferTooSmall extends Rule[MultiplyFacts]("kryo-buffer-too-small") {
@@ -13,11 +13,12 @@ object KryoBufferTooSmall extends Rule[MultiplyFacts]("kryo-buffer-too-small") {
       val larger =
         Some(memorySetting((2 * block).min(LargestBuffer))).filter(_ => block < LargestBuffer)
       finding(
-        Severity.Warning,
+        Severity.Info,
         s"a block of ${facts.problem} is too large for Kryo",
-        s"collecting a block of ${bytes(block)} overflows its ${bytes(buffer)} buffer",
-        larger.fold("smaller blocks")(size => s"smaller blocks; or --conf $Key=$size"),
-        larger.map(Key -> _).toMap
+        s"a block of ${bytes(block)} overflows its ${bytes(buffer)} buffer as the zero value of an " +
+          "aggregate or a foldByKey; shuffles and collects do not use that buffer",
+        Remedy.set(larger.map(Key -> _).toMap),
+        Remedy("smaller blocks")
       )
     }
   }

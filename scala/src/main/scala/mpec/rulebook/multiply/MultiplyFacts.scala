@@ -1,23 +1,26 @@
 package mpec.rulebook.multiply
 
-import mpec.cost.{Cluster, Heap, MllibTiling, Problem}
-import mpec.plan.{Advisor, Plan, Plans}
-import mpec.rules.Severity
-import mpec.util.Units
+import mpec.cost.{Cluster, Heap, MllibTiling, Problem, Storage}
+import mpec.plan.{Advisor, Call, Plan, Plans}
+import mpec.rules.Remedy
+import mpec.util.Units.memorySetting
 
-/** What the rules about a multiply read, and the remedies that they share. */
+/** What the rules about a multiply read. */
 final case class MultiplyFacts(plans: Plans, advisor: Advisor) {
   val problem: Problem = plans.problem
   val cluster: Cluster = advisor.cluster
   val current: Plan = plans.current
+  val call: Call = advisor.call
+  val ways = new OtherWays(plans, advisor)
 
   lazy val tiling: MllibTiling =
     MllibTiling(problem, current.choice.partitions, current.choice.splits)
 
-  /** Below this, a slow multiply is not worth a warning. */
-  def isSlow: Boolean = current.seconds - current.warmUpSeconds >= MultiplyFacts.NoticeableSeconds
-
-  def speedSeverity: Severity = if (isSlow) Severity.Warning else Severity.Info
+  /** What a warm JVM would gain, were the same multiply to run on `other`. */
+  def savedOn(other: Cluster): Double = {
+    def seconds(on: Advisor) = on.pricer.asBuilt(problem, current.choice).seconds
+    OtherWays.warmSeconds(current) * (1 - seconds(advisor.copy(cluster = other)) / seconds(advisor))
+  }
 
   def driverIsTheLimit: Boolean =
     current.demand.collectedBytes > cluster.maxResultBytes ||
@@ -33,29 +36,51 @@ final case class MultiplyFacts(plans: Plans, advisor: Advisor) {
       .asBuilt(problem, current.choice)
       .peakBytes <= cluster.heapBytes
 
-  /** The smallest heap in which a choice of MLlib's runs with room to spare. */
-  def heapFor(plan: Plan): Option[Double] =
-    Heap.ladder.takeWhile(_ <= cluster.largestHeapBytes).find { heap =>
-      val pricer = advisor.pricer.copy(cluster = cluster.withHeap(heap))
-      pricer.asBuilt(problem, plan.choice).peakBytes <= MultiplyFacts.ComfortableLoad * heap
-    }
+  private def heaps =
+    Heap.ladder.filter(heap => heap > cluster.heapBytes && heap <= cluster.largestHeapBytes)
 
-  lazy val heapForCurrent: Option[Double] = heapFor(current)
-
-  /** The other plans that fit, as changes to make. */
-  def otherPlans: Seq[String] = {
-    import plans.{recommended, tuned}
-    val tunedCall = s"mpec.multiply(a, b), about ${Units.seconds(tuned.seconds)}"
-    val numbers = s"${recommended.layoutText}, about ${Units.seconds(recommended.seconds)}"
-    Seq(tunedCall).filter(_ => tuned.fits) ++
-      Seq(numbers).filter(_ => recommended.fits && (recommended ne current))
+  /** The smallest larger heap in which the present plan runs with room to spare. */
+  lazy val heapForCurrent: Option[Double] = heaps.find { heap =>
+    val pricer = advisor.pricer.copy(cluster = cluster.withHeap(heap))
+    pricer.asBuilt(problem, current.choice).peakBytes <= MultiplyFacts.ComfortableLoad * heap
   }
 
-  /** The other plans, then `more`, as alternatives. */
-  def remedies(more: String*): String = (otherPlans ++ more).mkString("; or ")
+  /** The smallest larger heap that a plan of mpec's fits, with that plan. */
+  def leastForTuned: Option[(Double, Plan)] = {
+    def in(heap: Double) = {
+      val larger = advisor.copy(cluster = cluster.withHeap(heap))
+      heap -> larger.forecast(problem, larger.planner.tuned(problem))
+    }
+    if (heaps.lastOption.exists(in(_)._2.fits)) heaps.iterator.map(in).find(_._2.fits) else None
+  }
+
+  /** mpec's plan, if it fits once the inputs are out of the heap. */
+  def fromDisk: Option[Plan] = {
+    val moved = problem.copy(
+      problem.left.copy(storage = Storage.Disk),
+      problem.right.copy(storage = Storage.Disk)
+    )
+    if (!problem.operands.exists(_.storage.usesMemory) || call.frame.isDefined) None
+    else Some(advisor.forecast(moved, advisor.planner.tuned(moved))).filter(_.fits)
+  }
+
+  def withHeap(bytes: Double): Remedy = Remedy.set(Map(cluster.heapKey -> memorySetting(bytes)))
 }
 
 object MultiplyFacts {
-  private val NoticeableSeconds = 2.0
   private val ComfortableLoad = 0.85
+
+  /** With any of these, MLlib's tasks never start, or no other layout would help. */
+  val Hopeless: Set[String] =
+    Set("block-size-mismatch", "block-too-large", "result-too-large", "very-sparse")
+
+  /** The findings that another plan mends. */
+  val OfLayout: Set[String] = Hopeless ++ Set(
+    "multiply-out-of-memory",
+    "driver-out-of-memory",
+    "too-many-blocks",
+    "too-few-tasks",
+    "blas-cliff",
+    "dense-data-in-sparse-blocks"
+  )
 }

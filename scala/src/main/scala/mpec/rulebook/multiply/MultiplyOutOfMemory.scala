@@ -1,12 +1,17 @@
 package mpec.rulebook.multiply
 
-import mpec.rules.{Finding, Rule, Severity}
-import mpec.util.Units.{bytes, count, memorySetting}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
+import mpec.util.Units.{bytes, count, seconds}
 
 object MultiplyOutOfMemory extends Rule[MultiplyFacts]("multiply-out-of-memory") {
+
+  /** Beside a change that is free, a heap beyond this many times the present one is no choice. */
+  private val ReasonableGrowth = 4
+
+  override protected val repeats: Set[String] = MultiplyFacts.Hopeless
+
   def check(facts: MultiplyFacts): Option[Finding] = when(facts.executorIsTheLimit) {
     import facts.{cluster, current, tiling}
-    val heap = facts.heapForCurrent.map(memorySetting)
     val held =
       if (facts.conversionIsTheLimit)
         "toBlockMatrix gathers each block as boxed values, at about eight times its size"
@@ -18,10 +23,35 @@ object MultiplyOutOfMemory extends Rule[MultiplyFacts]("multiply-out-of-memory")
       s"${facts.problem} will run out of memory",
       s"$held; with the other tasks and cached " +
         s"data, ${bytes(current.peakBytes)} in all, in a ${bytes(cluster.heapBytes)} heap",
-      facts.remedies(
-        Seq("mpec.to_block_matrix in its place").filter(_ => facts.conversionIsTheLimit) :+ heap
-          .fold("a smaller product")(size => s"${cluster.heapFlag} $size"): _*
-      )
+      remedies(facts): _*
     )
+  }
+
+  private def remedies(facts: MultiplyFacts): Seq[Remedy] = {
+    import facts.{call, cluster, ways}
+    val builder = call.language.pick("mpec.to_block_matrix", "Mpec.toBlockMatrix")
+    val converted = Seq(Remedy(s"$builder(rows) in place of rows.toBlockMatrix()"))
+    val free = converted.filter(_ => facts.conversionIsTheLimit) ++ ways.remedies
+    val asItIs = facts.heapForCurrent
+    val modest = asItIs.filter(_ <= ReasonableGrowth * cluster.heapBytes).map(facts.withHeap)
+    def uncached = facts.fromDisk.map { plan =>
+      val change = s"persist the inputs with StorageLevel.DISK_ONLY, then ${call.multiply}"
+      Remedy(change, note = s"about ${seconds(plan.seconds)}") +: modest.toSeq
+    }
+    def both =
+      facts.leastForTuned.filter(found => asItIs.forall(found._1 < _)).map { case (heap, plan) =>
+        ways
+          .calling(call.multiply, s"about ${seconds(plan.seconds)}")
+          .copy(conf = facts.withHeap(heap).conf)
+      }
+    if (free.nonEmpty) free ++ modest
+    else
+      uncached.getOrElse(
+        Seq(
+          both
+            .orElse(asItIs.map(facts.withHeap))
+            .getOrElse(Remedy("more executors, or a smaller product"))
+        )
+      )
   }
 }

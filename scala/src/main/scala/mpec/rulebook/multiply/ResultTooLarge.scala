@@ -1,7 +1,8 @@
 package mpec.rulebook.multiply
 
-import mpec.rules.{Finding, Rule, Severity}
-import mpec.util.Units.bytes
+import mpec.cost.Kept
+import mpec.rules.{Finding, Remedy, Rule, Severity}
+import mpec.util.Units.{bytes, seconds}
 
 object ResultTooLarge extends Rule[MultiplyFacts]("result-too-large") {
 
@@ -13,13 +14,30 @@ object ResultTooLarge extends Rule[MultiplyFacts]("result-too-large") {
     val memory = facts.cluster.heapBytes * facts.cluster.executors
     val size = facts.problem.kept.fold(result.bytes)(_.bytes(facts.problem))
     val form = if (facts.problem.kept.isDefined) "cut to each row's best" else "in dense blocks"
-    when(size > memory) {
+    when(size > memory && !VerySparse.applies(facts)) {
       finding(
-        if (size > HopelessFactor * memory) Severity.Error else Severity.Warning,
-        s"the result of ${facts.problem} is too large for the cluster",
+        if (size > HopelessFactor * memory) Severity.Error else Severity.Info,
+        s"${facts.problem} has a result too large for the cluster's memory",
         s"$result $form is ${bytes(size)}; the executors have ${bytes(memory)}",
-        "for each row's best scores, mpec.similar with top_k= or threshold=; or filter the " +
-          "product's blocks, or write them out, without caching them; or add executors"
+        remedies(facts): _*
+      )
+    }
+  }
+
+  private def remedies(facts: MultiplyFacts): Seq[Remedy] = {
+    import facts.{call, problem}
+    val unkept = Remedy("write the result out, and do not cache it")
+    if (problem.kept.isDefined) Seq(unkept, Remedy("keep fewer scores"))
+    else {
+      val ten = Kept(Some(10), None)
+      val time = seconds(facts.advisor.pricer.similar(problem.copy(kept = Some(ten)), ten).seconds)
+      val best = call.copy(keywords = "").similar(ten).stripSuffix(")") +
+        call.language.pick(", metric=\"dot\")", ", metric = \"dot\")")
+      Seq(
+        Remedy(s"keep each row's best by $best on DataFrames of vectors", note = s"about $time"),
+        if (facts.ways.isDoomed)
+          unkept.copy(change = s"write ${call.multiply} out, and do not cache it")
+        else unkept
       )
     }
   }

@@ -1,17 +1,19 @@
 package mpec.rulebook.multiply
 
 import mpec.rules.{Finding, Rule, Severity}
-import mpec.util.Units
-import mpec.util.Units.count
+import mpec.util.Units.{count, number}
 
 object VerySparse extends Rule[MultiplyFacts]("very-sparse") {
-  def check(facts: MultiplyFacts): Option[Finding] = when(facts.problem.isTooSparseForBlocks) {
-    val left = facts.problem.left
+  def applies(facts: MultiplyFacts): Boolean =
+    facts.problem.kept.isEmpty && facts.problem.isTooSparseForBlocks
+
+  def check(facts: MultiplyFacts): Option[Finding] = when(applies(facts)) {
+    import facts.{problem, ways}
     finding(
-      Severity.Warning,
-      s"${facts.problem} is too sparse for blocks",
-      s"the left matrix has ${count(left.blocks, "block")} of about ${Units.number(left.blockValues)} entries",
-      "mpec.multiply_entries(a, b); mpec.estimate_entries(a, b) gives the size of its result"
-    )
+      if (ways.isDoomed) Severity.Error else Severity.Warning,
+      s"$problem is too sparse for blocks${if (ways.isDoomed) ", and will fail in them" else ""}",
+      s"the left matrix has ${count(problem.left.blocks, "block")} of about ${number(problem.left.blockValues)} entries",
+      ways.calling(facts.call.multiplyEntries, "")
+    ).costing(facts.current.seconds)
   }
 }

@@ -2,13 +2,14 @@ package mpec.rulebook.query
 
 import mpec.cost.{Cluster, Heap}
 import mpec.query.{Op, QueryForecast}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{bytes, memorySetting}
 
 object CacheTooLarge extends Rule[QueryForecast]("cache-too-large") {
 
   /** A partition is held twice for a moment as it is stored. */
   private val Room = 1.5
+  private val DiskBytesPerSecond = 100e6
 
   def check(forecast: QueryForecast): Option[Finding] = {
     import forecast.forecaster.cluster
@@ -23,10 +24,9 @@ object CacheTooLarge extends Rule[QueryForecast]("cache-too-large") {
           Severity.Warning,
           s"the cache of ${step.origin} will not fit in memory",
           s"it takes about ${bytes(size)}, and the executors have room for ${bytes(room)}; the rest goes to disk, or is computed again",
-          "cache fewer columns or rows" + (if (conf.isEmpty) ""
-                                           else s"; or ${Finding.flags(conf)}"),
-          conf
-        )
+          Remedy("cache fewer columns or rows"),
+          Remedy.set(conf)
+        ).costing((size - room) / cluster.executors / DiskBytesPerSecond)
     }
   }
 }

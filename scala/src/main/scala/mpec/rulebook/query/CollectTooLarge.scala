@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.Held
-import mpec.rules.{Finding, Severity}
+import mpec.rules.{Finding, Remedy, Severity}
 import mpec.util.Units.{bytes, roughly}
 
 object CollectTooLarge extends MemoryRule("collect-too-large") {
@@ -11,8 +11,8 @@ object CollectTooLarge extends MemoryRule("collect-too-large") {
       Severity.Error,
       s"${query.action.name} of ${query.origin} ${lack.will} ${lack.outcome}",
       s"the result has ${roughly(output.rows, "row")}, about ${bytes(output.bytes)}; ${lack.figures}",
-      s"write it out with df.write.parquet(path)${lack.orFlags}",
-      lack.conf
+      Remedy("write it out with df.write.parquet(path)"),
+      lack.room
     )
   }
 }

@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.QueryForecast
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.roughly
 
 object CrossJoin extends Rule[QueryForecast]("cross-join") {
@@ -9,6 +9,8 @@ object CrossJoin extends Rule[QueryForecast]("cross-join") {
 
   /** Against a handful of rows, such as thresholds, a cross join is the right tool. */
   private val FewRows = 100
+
+  override protected val repeats: Set[String] = Set("vector-cross-join")
 
   def check(forecast: QueryForecast): Option[Finding] = forecast.query.joins
     .filter { case (step, join) =>
@@ -23,7 +25,8 @@ object CrossJoin extends Rule[QueryForecast]("cross-join") {
         Severity.Warning,
         s"a cross join makes ${roughly(join.pairs, "pair")} of rows",
         s"with no equality to match on, each of ${sides.head} meets each of ${sides.last}",
-        "join on an equality, as in a.join(b, \"key\"); for a range condition, add one on a bucket such as the day"
-      )
+        Remedy("join on an equality, as in a.join(b, \"key\")"),
+        Remedy("for a range condition, add one on a bucket such as the day")
+      ).costing(forecast.secondsAt(step))
     }
 }

@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.QueryForecast
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.roughly
 
 object ExplodingJoin extends Rule[QueryForecast]("exploding-join") {
@@ -28,8 +28,11 @@ object ExplodingJoin extends Rule[QueryForecast]("exploding-join") {
         s"its inputs have ${roughly(left.output.rows, "row")} and ${roughly(right.output.rows, "row")}, and " +
           (if (isOneValue) s"${Keys.heaviest(key)} is common in both"
            else "the key repeats in both"),
-        (if (isOneValue) s"filter out ${Keys.heaviest(key)} before the join; or " else "") +
-          s"keep one row for each ${join.keys.last} of ${right.origin}, with dropDuplicates or an aggregate; or join on more columns"
-      )
+        Remedy(if (isOneValue) s"filter out ${Keys.heaviest(key)} before the join" else ""),
+        Remedy(
+          s"keep one row for each ${join.keys.last} of ${right.origin}, with dropDuplicates or an aggregate"
+        ),
+        Remedy("join on more columns")
+      ).costing(forecast.seconds)
     }
 }

@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.{Held, Holding, QueryForecast}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, bytes}
 
 /** Python's memory is seldom limited by a setting, but a container or the machine limits it. */
@@ -18,9 +18,8 @@ object GroupTooLarge extends Rule[QueryForecast]("python-group-too-large") {
           s"it gets ${Keys.heaviest(key)} at once, " + lack.fold(
             s"about ${bytes(need.bytes)} outside the heap"
           )("and " + _.figures),
-          s"group by one more column${lack.fold("")(_.orFlags)}",
-          lack.fold(Map.empty[String, String])(_.conf)
-        )
+          Remedy("group by one more column") +: lack.map(_.room).toSeq: _*
+        ).costing(Double.PositiveInfinity)
     }
   }
 }

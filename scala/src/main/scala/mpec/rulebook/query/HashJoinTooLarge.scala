@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.Held
-import mpec.rules.{Finding, Severity}
+import mpec.rules.{Finding, Remedy, Severity}
 
 object HashJoinTooLarge extends MemoryRule("hash-join-too-large") {
   protected def describe(lack: Lack): PartialFunction[Held, Finding] = {
@@ -11,9 +11,8 @@ object HashJoinTooLarge extends MemoryRule("hash-join-too-large") {
         Severity.Error,
         s"the hash join of ${table.input.origin} on ${table.join.keys(table.side)} ${lack.will} ${lack.outcome}",
         s"a task holds its whole partition, and cannot spill it; ${lack.figures}",
-        if (table.join.isHinted) s"remove the shuffle_hash hint${lack.orFlags}"
-        else Finding.flags(merge),
-        if (table.join.isHinted) lack.conf else merge
+        (if (table.join.isHinted) Seq(Remedy("remove the shuffle_hash hint"), lack.room)
+         else Seq(Remedy.set(merge))): _*
       )
   }
 }

@@ -1,11 +1,14 @@
 package mpec.rulebook.query
 
 import mpec.query.{Op, QueryConf, QueryForecast, Stage}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{percent, roughly}
 
 object HeavyKey extends Rule[QueryForecast]("heavy-key") {
   private val ManyRows = 5e5
+
+  override protected val follows: Set[String] =
+    Set(ExplodingJoin.id, MissedBroadcast.id, ListTooLarge.id)
 
   def check(forecast: QueryForecast): Option[Finding] = {
     val slots = forecast.forecaster.cluster.slots
@@ -23,20 +26,20 @@ object HeavyKey extends Rule[QueryForecast]("heavy-key") {
       // Small enough for adaptive execution to cut the partition up, even if the estimate is high.
       val piece = s"${(heavyBytes / 4 / slots / 1024).toLong.max(64)}k"
       val conf = Map(
-        "spark.sql.adaptive.enabled" -> "true",
         "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes" -> piece,
         "spark.sql.adaptive.skewJoin.skewedPartitionFactor" -> "2",
         "spark.sql.adaptive.forceOptimizeSkewedJoin" -> "true",
         QueryConf.AdvisoryBytes -> piece
-      ).filter(_ => isJoin)
+      ) ++ Map("spark.sql.adaptive.enabled" -> "true")
+        .filterNot(_ => forecast.query.conf.isAdaptive)
       val apart = s"handle the rows with ${Keys.heaviest(key)} apart, or filter them out"
       finding(
         Severity.Warning,
         s"one task gets ${percent(key.heaviest)} of the rows, those with ${Keys.heaviest(key)}",
         s"the shuffle of ${forecast.query.origin} by $key sends ${roughly(rowsOf(stage) * key.heaviest, "row")} to it, and other cores wait",
-        if (isJoin) s"${Finding.flags(conf)}; or $apart" else apart,
-        conf
-      )
+        Remedy.set(conf.filter(_ => isJoin), "so that Spark cuts that task up"),
+        Remedy(apart)
+      ).costing(forecast.secondsOf(stage) * (1 - 1 / (key.heaviest * slots).max(1)))
     }
   }
 

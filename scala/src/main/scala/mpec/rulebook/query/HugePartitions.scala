@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.QueryForecast
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, bytes}
 
 /** Rows stream through a task, so this harms only what holds a whole partition. */
@@ -20,7 +20,11 @@ object HugePartitions extends Rule[QueryForecast]("partitions-too-large") {
         Severity.Info,
         "the result's partitions are larger than the heap",
         s"one has about ${bytes(total * tasks.largest)}, so it could not be cached in memory, nor fetched by toLocalIterator",
-        s"df.repartition($wanted), before either"
+        Remedy(
+          s"df.repartition($wanted)",
+          code = Some(s"df = df.repartition($wanted)"),
+          note = "before either"
+        )
       )
     }
   }

@@ -2,7 +2,7 @@ package mpec.rulebook.query
 
 import mpec.conf.Tunable
 import mpec.query.{Op, QueryConf, QueryForecast, Stage}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{count, seconds}
 
 object IdleCores extends Rule[QueryForecast]("too-few-partitions") {
@@ -19,24 +19,18 @@ object IdleCores extends Rule[QueryForecast]("too-few-partitions") {
         .max(forecast.modelSeconds / 3)
     }
     starved.sortBy(-inTasks(_)).headOption.map { stage =>
-      val (fix, conf) = fixFor(stage, forecast, 2 * slots)
       finding(
         Severity.Warning,
         s"a stage of ${stage.pipeline.steps.lastOption.fold(forecast.query.origin)(_.origin)} leaves cores idle",
         s"its rows are in ${count(stage.pipeline.tasks.busy, "task")}, which take about ${seconds(inTasks(stage))} on ${count(slots.toDouble, "core")}",
-        fix,
-        conf
-      )
+        remedies(stage, forecast, 2 * slots): _*
+      ).costing(inTasks(stage) * (1 - stage.pipeline.tasks.busy / slots))
     }
   }
 
-  private def fixFor(
-      stage: Stage,
-      forecast: QueryForecast,
-      wanted: Int
-  ): (String, Map[String, String]) = {
-    def set(key: String, value: Long) = (s"--conf $key=$value", Map(key -> value.toString))
-    def change(text: String) = (text, Map.empty[String, String])
+  private def remedies(stage: Stage, forecast: QueryForecast, wanted: Int): Seq[Remedy] = {
+    def set(key: String, value: Any) = Seq(Remedy.set(Map(key -> value.toString)))
+    def change(text: String) = Seq(Remedy(text))
     val ops = stage.pipeline.steps.map(_.op)
     (ops.headOption, stage.pipeline.read.map(_._1)) match {
       case _ if ops.exists(_.isInstanceOf[Op.Coalesce]) =>
@@ -46,10 +40,7 @@ object IdleCores extends Rule[QueryForecast]("too-few-partitions") {
       case (_, Some(_)) if forecast.query.conf.shufflePartitions < wanted =>
         set(Tunable.ShufflePartitions, wanted.toLong)
       case (_, Some(_)) =>
-        (
-          "--conf spark.sql.adaptive.coalescePartitions.enabled=false",
-          Map("spark.sql.adaptive.coalescePartitions.enabled" -> "false")
-        )
+        set("spark.sql.adaptive.coalescePartitions.enabled", false)
       case (Some(files: Op.Files), _) if files.isSplittable && files.pieces >= wanted / 2 =>
         set(QueryConf.SplitBytes, files.sizes.sum / wanted + 1)
       case (Some(files: Op.Files), _) =>
@@ -57,10 +48,8 @@ object IdleCores extends Rule[QueryForecast]("too-few-partitions") {
           s"${files.table} cannot be split: store it in $wanted or more files, or call .repartition($wanted) as soon as it is read"
         )
       case _ =>
-        (
-          s"make the input in $wanted partitions, or call .repartition($wanted) on it",
-          Map(Tunable.Parallelism -> wanted.toString)
-        )
+        change(s"make the input in $wanted partitions, or call .repartition($wanted) on it") :+
+          Remedy.set(Map(Tunable.Parallelism -> wanted.toString), "where it states no number")
     }
   }
 }

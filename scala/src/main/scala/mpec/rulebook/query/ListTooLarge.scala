@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.Held
-import mpec.rules.{Finding, Severity}
+import mpec.rules.{Finding, Remedy, Severity}
 import mpec.util.Units.roughly
 
 object ListTooLarge extends MemoryRule("list-too-large") {
@@ -10,8 +10,8 @@ object ListTooLarge extends MemoryRule("list-too-large") {
       Severity.Error,
       s"${list.name} ${lack.will} ${lack.outcome}",
       s"${Keys.heaviest(list.key)} has ${roughly(list.items, "item")} in one list; ${lack.figures}",
-      s"group by one more column, or keep fewer rows of each group${lack.orFlags}",
-      lack.conf
+      Remedy("group by one more column, or keep fewer rows of each group"),
+      lack.room
     )
   }
 }

@@ -2,7 +2,7 @@ package mpec.rulebook.query
 
 import mpec.cost.{Cluster, Heap}
 import mpec.query.{Held, Holding, Need, Place, QueryConf, QueryForecast}
-import mpec.rules.{Finding, Rule}
+import mpec.rules.{Finding, Remedy, Rule}
 import mpec.util.Units.{bytes, memorySetting}
 
 /** A rule about something that a query holds whole, and that does not fit. */
@@ -60,8 +60,8 @@ final class Lack(holding: Holding, val forecast: QueryForecast) {
       }
   }
 
-  /** "; or" with those settings, where there are any. */
-  def orFlags: String = if (conf.isEmpty) "" else s"; or ${Finding.flags(conf)}"
+  /** Empty where no setting would. */
+  def room: Remedy = Remedy.set(conf)
 
   private def isCurable(need: Need) =
     !need.isShort || need.place != Place.Fixed && Room * need.bytes <= cluster.largestHeapBytes

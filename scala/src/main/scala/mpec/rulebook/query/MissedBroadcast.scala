@@ -1,7 +1,7 @@
 package mpec.rulebook.query
 
 import mpec.query.{Freedom, QueryForecast, QueryTuner}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{MiB, bytes, seconds}
 
 object MissedBroadcast extends Rule[QueryForecast]("missed-broadcast") {
@@ -26,8 +26,11 @@ object MissedBroadcast extends Rule[QueryForecast]("missed-broadcast") {
         if (small.output.bytes <= SmallBytes) Severity.Warning else Severity.Info,
         s"the join should broadcast ${small.origin}",
         s"that side is about ${bytes(small.output.bytes)}, and Spark will shuffle ${bytes(large.output.bytes)} of ${large.origin} to meet it",
-        s"""mark that side with .hint("broadcast"), for about ${seconds(after.seconds)}"""
-      )
+        Remedy(
+          s"""mark ${small.origin} with .hint("broadcast")""",
+          note = s"about ${seconds(after.seconds)}"
+        )
+      ).costing(forecast.seconds - after.seconds)
     }
   }
 }

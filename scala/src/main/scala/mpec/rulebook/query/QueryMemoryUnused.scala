@@ -2,10 +2,22 @@ package mpec.rulebook.query
 
 import mpec.cost.Heap
 import mpec.query.{Op, QueryForecast}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, bytes, memorySetting}
 
 object QueryMemoryUnused extends Rule[QueryForecast]("memory-unused") {
+
+  /** Each of these needs more than the query does, or knows what else does. */
+  override protected val repeats: Set[String] =
+    Set("multiply-out-of-memory", "executor-memory-low", "executor-memory-high") ++
+      Set(
+        "executors-lost-to-memory",
+        "driver-out-of-memory",
+        "pca-driver-memory",
+        "spill",
+        "gc-pressure"
+      )
+
   def check(forecast: QueryForecast): Option[Finding] = {
     import forecast.forecaster.cluster
     val cached =
@@ -14,14 +26,15 @@ object QueryMemoryUnused extends Rule[QueryForecast]("memory-unused") {
     val used =
       forecast.memory.peakBytes - Heap.overhead(cluster.heapBytes) + Heap.overhead(GiB) + cached
     val needed = (2 * used / cluster.memoryFraction).max(cluster.cores * GiB)
-    val isSure = forecast.spillBytes == 0 && !forecast.query.steps.exists(_.output.isGuess)
+    val isSure = forecast.spillBytes == 0 && forecast.memory.fits && !forecast.query.steps.exists(
+      _.output.isGuess
+    )
     Heap.ladder.find(_ >= needed).filter(_ * 4 <= cluster.heapBytes && isSure).map { heap =>
       finding(
         Severity.Info,
         "executor memory is far above what this query needs",
         s"it needs about ${bytes(used)}, and the heap is ${bytes(cluster.heapBytes)}",
-        s"${cluster.heapFlag} ${memorySetting(heap)}, unless other work needs more",
-        Map(cluster.heapKey -> memorySetting(heap))
+        Remedy.set(Map(cluster.heapKey -> memorySetting(heap)), "unless other work needs more")
       )
     }
   }

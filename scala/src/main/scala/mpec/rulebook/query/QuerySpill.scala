@@ -1,9 +1,9 @@
 package mpec.rulebook.query
 
 import mpec.conf.Tunable
-import mpec.cost.Heap
+import mpec.cost.{Cluster, Heap}
 import mpec.query.{QueryConf, QueryForecast}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{MiB, bytes, memorySetting}
 
 object QuerySpill extends Rule[QueryForecast]("spill") {
@@ -12,10 +12,14 @@ object QuerySpill extends Rule[QueryForecast]("spill") {
   /** A fix must hold with this much of the memory, since sizes are estimates. */
   private val Caution = 0.6
 
+  override protected val follows: Set[String] =
+    Set(SingleTask.id, HeavyKey.id, ExplodingJoin.id, CrossJoin.id)
+
   def check(forecast: QueryForecast): Option[Finding] = when(forecast.spillBytes >= LeastBytes) {
     import forecast.{forecaster, query}
     import forecaster.cluster
     val worst = forecast.stages.maxBy(_.pipeline.spilledBytes)
+    def onHeap(heap: Double) = forecaster.copy(cluster = cluster.withHeap(heap))(query)
     def cures(conf: QueryConf, heap: Double) =
       forecaster
         .copy(cluster =
@@ -43,9 +47,8 @@ object QuerySpill extends Rule[QueryForecast]("spill") {
       s"the query will spill about ${bytes(forecast.spillBytes)} to disk",
       s"tasks that sort or group ${query.origin}${worst.pipeline.tasks.key.filter(_.names.nonEmpty).fold("")(" by " + _)} " +
         s"need more than the ${bytes(worst.pipeline.heldBytes)} that each may hold",
-      conf.fold("part the rows by a key that spreads them over more tasks")(Finding.flags),
-      conf.getOrElse(Map.empty)
-    )
+      conf.fold(Remedy("part the rows by a key that spreads them over more tasks"))(Remedy.set(_))
+    ).costing(forecast.seconds - onHeap(Cluster.LargestHeapBytes).seconds)
   }
 
   private def changes(from: QueryConf, to: QueryConf) = Seq(

@@ -1,11 +1,13 @@
 package mpec.rulebook.query
 
 import mpec.query.{Op, QueryForecast}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{bytes, roughly}
 
 object SingleTask extends Rule[QueryForecast]("single-task") {
   private val ManyRows = 1e6
+
+  override protected val repeats: Set[String] = Set(ListTooLarge.id, GroupTooLarge.id)
 
   def check(forecast: QueryForecast): Option[Finding] = {
     val found = for {
@@ -16,23 +18,27 @@ object SingleTask extends Rule[QueryForecast]("single-task") {
           (
             s"the window${order.fold("")(" ordered by " + _)}",
             step.output.rows,
-            "give it a partitionBy column; for a total, join an aggregate; to number rows, use monotonically_increasing_id"
+            Seq(
+              "give it a partitionBy column",
+              "for a total, join an aggregate",
+              "to number rows, use monotonically_increasing_id"
+            )
           )
         case Op.Aggregate(key, _, false, Some(list)) if key.count <= 1 =>
-          (list.name, list.items, "group by a column")
+          (list.name, list.items, Seq("group by a column"))
         case Op.Python(name, Some(key), _) if key.count <= 1 =>
           (
             s"the function $name",
             step.inputs.head.output.rows,
-            "group by a column that has many values"
+            Seq("group by a column that has many values")
           )
       } if rows >= ManyRows
     } yield finding(
       Severity.Warning,
       s"$what runs in one task",
       s"all ${roughly(rows, "row")} of ${step.origin} go to one core, about ${bytes(stage.pipeline.parents.map(_.shuffleBytes).sum)}",
-      fix
-    )
+      fix.map(Remedy(_)): _*
+    ).costing(forecast.secondsOf(stage) * (1 - 1.0 / forecast.forecaster.cluster.slots))
     found.headOption
   }
 }

@@ -2,7 +2,7 @@ package mpec.rulebook.query
 
 import mpec.conf.Tunable
 import mpec.query.{Counts, Op, QueryForecast, Stage, Term}
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{count, roughly}
 
 object TinyTasks extends Rule[QueryForecast]("too-many-partitions") {
@@ -33,10 +33,9 @@ object TinyTasks extends Rule[QueryForecast]("too-many-partitions") {
         Severity.Warning,
         s"a stage of ${forecast.query.origin} runs as ${count(stage.pipeline.tasks.count, "tiny task")}",
         s"each gives about ${roughly(stage.pipeline.rows / stage.pipeline.tasks.count, "row")}, and takes longer to start than to run",
-        if (conf.nonEmpty) Finding.flags(conf)
-        else s"make $wanted partitions, or call .coalesce($wanted)",
-        conf
-      )
+        if (conf.nonEmpty) Remedy.set(conf)
+        else Remedy(s"make $wanted partitions, or call .coalesce($wanted)")
+      ).costing(forecast.priced(stage.alone) - useful(stage))
     }
   }
 }

@@ -1,7 +1,7 @@
 package mpec.rulebook.run
 
 import mpec.conf.Tunable
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.count
 
 object CoresUnused extends Rule[RunFacts]("cores-unused") {
@@ -25,15 +25,14 @@ object CoresUnused extends Rule[RunFacts]("cores-unused") {
             // Else a standalone master would start more executors on the freed cores.
             facts.conf.forExecutors(facts.executors, needed).filter(_._1 == Tunable.MaxCores)
       val fewer =
-        if (conf.nonEmpty) Finding.flags(conf)
-        else if (facts.conf.isLocal) s"--master local[$needed]"
-        else "smaller machines"
+        if (conf.nonEmpty) Remedy.set(conf)
+        else Remedy(if (facts.conf.isLocal) s"--master local[$needed]" else "smaller machines")
       finding(
         Severity.Info,
         "cores are claimed but unused",
         s"it never had more than ${count(widest.toDouble, "task")} to run, on ${count(run.slots.toDouble, "core")}",
-        s"more partitions; or $fewer",
-        conf
+        Remedy("more partitions"),
+        fewer
       )
     }
   }

@@ -1,7 +1,7 @@
 package mpec.rulebook.run
 
 import mpec.conf.Tunable
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{bytes, count, seconds}
 
 object ExecutorsNotGranted extends Rule[RunFacts]("executors-not-granted") {
@@ -30,20 +30,24 @@ object ExecutorsNotGranted extends Rule[RunFacts]("executors-not-granted") {
           Severity.Error,
           "no executor was ever granted",
           s"its jobs waited for most of ${seconds(run.seconds)}; $each",
-          "executors that one node has room for, which `mpec tune --nodes` sizes; or a queue with room"
+          Remedy("executors that one node has room for, which `mpec tune --nodes` sizes"),
+          Remedy("a queue with room")
         )
       )
     else
       requested.filter(_ > executors && isSettled && !conf.isLocal && !conf.isDynamic).map {
         wanted =>
           val hosts = run.peakExecutors.map(_.host).distinct.size.toDouble
-          val fewer = Finding.flags(conf.forExecutors(executors, cores))
+          val fewer = conf.forExecutors(executors, cores).filterNot(_ => run.outcome.hasFailed)
           finding(
             Severity.Warning,
             "fewer executors were granted than requested",
             s"$executors of $wanted, on ${count(hosts, "host")}; $each",
-            "smaller executors, which `mpec tune --nodes` packs onto the nodes" +
-              (if (run.outcome.hasFailed) "" else s"; or $fewer")
+            Remedy("smaller executors, which `mpec tune --nodes` packs onto the nodes"),
+            Remedy.set(fewer)
+          ).costing(
+            if (executors == 0) 0
+            else run.seconds - facts.replay.seconds(run.slots / executors * wanted)
           )
       }
   }

@@ -1,12 +1,14 @@
 package mpec.rulebook.run
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.run.Count
 import mpec.util.Units
 import mpec.util.Units.seconds
 
 object IdleExecutors extends Rule[RunFacts]("idle-executors") {
   private val Tolerated = 1.1
+
+  override protected val follows: Set[String] = Set(StagesWithFewTasks.id, Skew.id)
 
   def check(facts: RunFacts): Option[Finding] = {
     import facts.run
@@ -18,18 +20,17 @@ object IdleExecutors extends Rule[RunFacts]("idle-executors") {
       val conf =
         if (facts.conf.isDatabricks) Map.empty[String, String]
         else facts.conf.forExecutors(estimate.executors, facts.cores)
-      val fix =
+      val remedies =
         if (conf.isEmpty)
-          s"a cluster of at most ${Units.count(estimate.executors.toDouble, "worker")}"
-        else Finding.flags(conf) + (if (facts.conf.isDynamic) "" else "; or dynamic allocation")
+          Seq(Remedy(s"a cluster of at most ${Units.count(estimate.executors.toDouble, "worker")}"))
+        else Seq(Remedy.set(conf), Remedy(if (facts.conf.isDynamic) "" else "dynamic allocation"))
       finding(
         Severity.Warning,
         "executors sit idle",
         s"tasks filled ${Units.percent(used)} of their time; ${estimate.executors} in place of " +
           s"${facts.executors} would take about ${seconds(estimate.seconds)}, against ${seconds(run.seconds)}",
-        fix,
-        conf
-      )
+        remedies: _*
+      ).costing(run.seconds * (1 - estimate.executors.toDouble / facts.executors))
     }
   }
 }

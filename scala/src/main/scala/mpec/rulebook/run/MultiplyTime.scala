@@ -1,8 +1,9 @@
 package mpec.rulebook.run
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.plan.Call
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.run.{Count, Trait}
-import mpec.util.Units
+import mpec.util.{Language, Units}
 import mpec.util.Units.seconds
 
 object MultiplyTime extends Rule[RunFacts]("multiply-time") {
@@ -15,11 +16,15 @@ object MultiplyTime extends Rule[RunFacts]("multiply-time") {
       .toDouble
     val share = ms / facts.run.totals(Count.SlotMs).max(1)
     when(facts.isComplete && share >= 0.1) {
+      val call = Call(Language.ofApplication(facts.conf.values))
       finding(
         Severity.Info,
         "much of the time goes to matrix multiplies",
         s"their stages took ${seconds(ms / 1e3)} of task time, ${Units.percent(share)} of all",
-        "mpec.multiply, or in PySpark --conf spark.mpec.mode=auto"
+        Remedy(
+          s"${call.multiply} in place of ${call.plain(1)}",
+          code = Some(call.code(call.multiply))
+        )
       )
     }
   }

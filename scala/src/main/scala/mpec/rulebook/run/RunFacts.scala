@@ -10,8 +10,13 @@ import mpec.util.Units.GiB
 /** What the rules about a whole run read.
   *
   * @param goesOn whether the application is known to be still running
+  * @param warnedQueries those whose forecast has named their trouble already
   */
-final case class RunFacts(run: RunRecord, goesOn: Boolean = false) extends Usage {
+final case class RunFacts(
+    run: RunRecord,
+    goesOn: Boolean = false,
+    warnedQueries: Set[Long] = Set.empty
+) extends Usage {
   val conf: RunConf = run.conf
   val executors: Int = run.peakExecutors.size
   val cores: Int = run.peakExecutors.headOption.fold(1)(_.cores.max(1))
@@ -39,9 +44,17 @@ final case class RunFacts(run: RunRecord, goesOn: Boolean = false) extends Usage
 
   /** A multiply's stages, and mpec's, get advice of their own. */
   val usersStages: Seq[StageRecord] =
-    run.stages.filter(each => each.isWhole && !each.isMultiply && !each.traits(Trait.Own))
+    run.stages
+      .filter(each => each.isWhole && !each.isMultiply && !each.traits(Trait.Own))
+      .filterNot(_.query.exists(warnedQueries))
 
   override def knowsHeap: Boolean = conf.isKnown
+
+  override def crampedStage: Option[String] =
+    usersStages
+      .sortBy(each => (-each.totals(Count.SpilledBytes), -each.totals(Count.GcMs)))
+      .headOption
+      .map(stage => s"$stage, which has ${stage.tasks}")
 
   lazy val replay = new Replay(run)
 

@@ -3,7 +3,7 @@ package mpec.rulebook.run
 import mpec.conf.Tunable
 import mpec.cost.{Container, Heap}
 import mpec.rulebook.usage.PressureRule
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.run.{Cause, Trait}
 import mpec.util.Units.{MiB, bytes, memorySetting}
 
@@ -27,12 +27,15 @@ object RunMemoryUnused extends Rule[RunFacts]("memory-unused") {
       // Python may be living in the part of the container that the heap leaves unused.
       val isBlind =
         before.areLimited && run.peaks.jvmBytes == 0 && run.stages.exists(_.traits(Trait.Python))
-      val (fix, settings) =
-        if (conf.isDatabricks)
-          ("machines with less memory for each core", Map.empty[String, String])
-        else if (isBlind) (s"measure Python's memory first: ${Finding.flags(Measuring)}", Measuring)
-        else (Finding.flags(sizes), sizes)
-      finding(Severity.Info, "memory is claimed but unused", evidence(facts), fix, settings)
+      val remedy =
+        if (conf.isDatabricks) Remedy("machines with less memory for each core")
+        else if (isBlind)
+          Remedy(
+            "measure Python's memory first",
+            Measuring.filterNot(each => conf.values.contains(each._1))
+          )
+        else Remedy.set(sizes)
+      finding(Severity.Info, "memory is claimed but unused", evidence(facts), remedy)
     }
   }
 

@@ -1,13 +1,16 @@
 package mpec.rulebook.run
 
-import mpec.rules.{Finding, Rule, Severity}
+import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.run.{Count, StageRecord, Trait}
 import mpec.util.Units.{count, percent, seconds}
 
 object Skew extends Rule[RunFacts]("skew") {
+
+  /** On by default, wherever joins can be split. */
+  private val Adaptive = "spark.sql.adaptive.enabled"
   private val SplitsJoins =
     Map(
-      "spark.sql.adaptive.enabled" -> "true",
+      Adaptive -> "true",
       "spark.sql.adaptive.forceOptimizeSkewedJoin" -> "true"
     )
 
@@ -18,24 +21,30 @@ object Skew extends Rule[RunFacts]("skew") {
       stage.tasks >= 4 && stage.slowestShare > (3.0 / stage.tasks).min(0.5) &&
       stage.taskMs.last > 3 * stage.medianTaskMs && stage.taskMs.last > 0.4 * stage.ms
     }
-    when(facts.matters(skewed.map(wait).sum.min(StageRecord.spanMs(skewed).toDouble))) {
+    val waitMs = skewed.map(wait).sum.min(StageRecord.spanMs(skewed).toDouble)
+    when(facts.matters(waitMs)) {
       val worst = skewed.maxBy(wait)
-      val unset = SplitsJoins.filterNot(each => facts.conf.isOn(each._1))
+      val unset = SplitsJoins.filter { case (key, _) =>
+        if (key == Adaptive) facts.conf.values.contains(key) && !facts.conf.isOn(key)
+        else !facts.conf.isOn(key)
+      }
       val canSplit = worst.traits(Trait.Join) && worst.traits(Trait.SqlShuffle) && unset.nonEmpty &&
         !facts.run.application.sparkVersion.matches("([12]|3\\.[012])\\..*")
-      val fix =
+      val remedies =
         if (worst.totals(Count.ShuffleReadBytes) < worst.totals(Count.InputBytes))
-          "its input's parts are uneven: repartition after reading, or write that input in even files"
+          Seq(Remedy("repartition after reading"), Remedy("write its input in even files"))
         else
-          "repartition by a key that spreads evenly, or handle the heaviest key apart" +
-            (if (canSplit) s"; for its join, ${Finding.flags(unset)}" else "")
+          Seq(
+            Remedy("repartition by a key that spreads evenly, or handle the heaviest key apart"),
+            Remedy.set(unset.filter(_ => canSplit), "for its join")
+          )
       finding(
         Severity.Warning,
-        "one task holds up its stage",
-        s"in $worst the longest of ${count(worst.tasks.toDouble, "task")} took ${seconds(worst.taskMs.last / 1e3)} and the " +
+        s"one task holds up $worst",
+        s"the longest of ${count(worst.tasks.toDouble, "task")} took ${seconds(worst.taskMs.last / 1e3)} and the " +
           s"median ${seconds(worst.medianTaskMs / 1e3)}; it had ${percent(worst.slowestShare)} of the data",
-        fix
-      )
+        remedies: _*
+      ).costing(waitMs / 1e3)
     }
   }
 }

@@ -1,7 +1,7 @@
 package mpec.rulebook.run
 
 import mpec.query.QueryConf
-import mpec.rules.Finding
+import mpec.rules.Remedy
 import mpec.run.{Count, StageRecord, Trait}
 
 object StagesWithFewTasks extends TaskCountRule("too-few-tasks", "stages leave cores idle") {
@@ -26,32 +26,32 @@ object StagesWithFewTasks extends TaskCountRule("too-few-tasks", "stages leave c
     !stage.traits(Trait.Limit) && stage.tasks + busyBeside <= run.slotsFor(stage) / 2.0
   }
 
-  protected def remedy(stage: StageRecord, wanted: Long): (String, Map[String, String]) = {
-    def setting(key: String, note: String) = {
-      val conf = Map(key -> s"${(stage.totals.readBytes / wanted / 1024).max(1)}k")
-      (Finding.flags(conf) + note, conf)
-    }
-    def code(text: String) = (text, Map.empty[String, String])
-    if (stage.traits(Trait.Coalesce)) code(s"repartition in place of the coalesce in $stage")
+  protected def wastedShare(stage: StageRecord, slots: Int): Double =
+    1 - stage.tasks.toDouble / slots
+
+  protected def remedy(stage: StageRecord, wanted: Long): Remedy = {
+    def setting(key: String, note: String) =
+      Remedy.set(Map(key -> s"${(stage.totals.readBytes / wanted / 1024).max(1)}k"), note)
+    if (stage.traits(Trait.Coalesce)) Remedy(s"repartition in place of the coalesce in $stage")
     else if (stage.traits(Trait.Adaptive))
       setting(
         "spark.sql.adaptive.coalescePartitions.minPartitionSize",
-        ", unless its keys are that few"
+        "unless its keys are that few"
       )
     else if (stage.traits(Trait.Window) && stage.tasks == 1)
-      code(s"give the window in $stage a partitionBy")
+      Remedy(s"give the window in $stage a partitionBy")
     else if (stage.traits(Trait.SqlShuffle))
-      code(
+      Remedy(
         s"$wanted partitions in the repartition before $stage" +
           (if (stage.tasks == 1) "; only a total with no keys needs to be one task" else "")
       )
     else if (stage.traits(Trait.Files) && stage.totals.readBytes / wanted >= LeastSplitKiB * 1024)
       setting(
         QueryConf.SplitBytes,
-        s"; or, if the files cannot be split, repartition($wanted) after reading"
+        s"or, if the files cannot be split, repartition($wanted) after reading"
       )
     else
-      code(
+      Remedy(
         s"make the data of $stage in $wanted partitions, or repartition($wanted) before its slow step"
       )
   }

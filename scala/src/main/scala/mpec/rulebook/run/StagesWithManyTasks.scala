@@ -1,6 +1,6 @@
 package mpec.rulebook.run
 
-import mpec.rules.Workload
+import mpec.rules.{Remedy, Workload}
 import mpec.run.{Count, StageRecord}
 
 object StagesWithManyTasks
@@ -10,6 +10,10 @@ object StagesWithManyTasks
       stage.totals(Count.SlotMs) / stage.attempts < 300 &&
       stage.totals.readBytes / stage.tasks < Workload.taskBytes(facts.cluster) / 8
 
-  protected def remedy(stage: StageRecord, wanted: Long): (String, Map[String, String]) =
-    (s"coalesce($wanted) on the data of $stage", Map.empty)
+  /** All but the time that tasks had a processor. */
+  protected def wastedShare(stage: StageRecord, slots: Int): Double =
+    1 - stage.totals(Count.CpuMs).toDouble / slots / stage.ms.max(1)
+
+  protected def remedy(stage: StageRecord, wanted: Long): Remedy =
+    Remedy(s"coalesce($wanted) on the data of $stage")
 }

@@ -1,6 +1,6 @@
 package mpec.rulebook.run
 
-import mpec.rules.{Finding, Rule, Severity, Workload}
+import mpec.rules.{Finding, Remedy, Rule, Severity, Workload}
 import mpec.run.StageRecord
 import mpec.util.Units.{count, seconds}
 
@@ -14,7 +14,9 @@ abstract class TaskCountRule(id: String, headline: String) extends Rule[RunFacts
   protected def applies(stage: StageRecord, facts: RunFacts): Boolean
 
   /** Where no setting holds the stage's number of tasks. */
-  protected def remedy(stage: StageRecord, wanted: Long): (String, Map[String, String])
+  protected def remedy(stage: StageRecord, wanted: Long): Remedy
+
+  protected def wastedShare(stage: StageRecord, slots: Int): Double
 
   private def isGlance(stage: StageRecord) = Glance.findPrefixMatchOf(stage.name).exists { found =>
     val isReader = !found.group(1).matches("runJob|take|first|head|isEmpty|show.*")
@@ -34,17 +36,19 @@ abstract class TaskCountRule(id: String, headline: String) extends Rule[RunFacts
       val forMemory = stages.map(_.totals.readBytes).max / Workload.taskBytes(facts.cluster)
       val wanted = math.ceil(forMemory / slots).toLong.max(1) * slots
       val conf = facts.partitionKeys(stages).map(_ -> wanted.toString).toMap
-      val (fix, settings) =
-        if (facts.partitionKeys(Seq(worst)).nonEmpty) (Finding.flags(conf), conf)
-        else remedy(worst, wanted)
+      val fix =
+        if (facts.partitionKeys(Seq(worst)).nonEmpty) Remedy.set(conf)
+        else {
+          val own = remedy(worst, wanted)
+          own.copy(conf = conf ++ own.conf)
+        }
       finding(
         Severity.Warning,
         headline,
         s"${count(stages.size.toDouble, "stage")} took ${seconds(ms / 1e3)}; $worst ran " +
           s"${count(worst.tasks.toDouble, "task")} of about ${seconds(worst.medianTaskMs / 1e3)} on ${count(slots.toDouble, "core")}",
-        fix,
-        conf ++ settings
-      )
+        fix
+      ).costing(ms / 1e3 * wastedShare(worst, slots))
     }
   }
 }

@@ -11,6 +11,8 @@ object GcPressure extends PressureRule("gc-pressure", "tasks lose time to garbag
         s"code that makes fewer objects; the heap peaked at ${Units.bytes(peak)}, so a larger one would not help"
       )
 
+  protected def lostMs(metrics: Metrics): Double = metrics.gcMs
+
   protected def evidence(metrics: Metrics): Option[String] =
     Some(metrics.gcMs / metrics.runMs)
       .filter(share => metrics.runMs >= 10000 && share > 0.15)

@@ -10,7 +10,9 @@ object Spill extends PressureRule("spill", "tasks spill to disk") {
 
   protected def againstMemory(work: Usage): Option[String] =
     Some("none is needed for so little; more partitions would end it")
-      .filter(_ => work.metrics.spilledBytes / BytesPerMs < (0.02 * work.metrics.runMs).max(500))
+      .filter(_ => lostMs(work.metrics) < (0.02 * work.metrics.runMs).max(500))
+
+  protected def lostMs(metrics: Metrics): Double = metrics.spilledBytes / BytesPerMs
 
   protected def evidence(metrics: Metrics): Option[String] =
     Some(metrics.spilledBytes).filter(_ >= MiB).map(size => s"${bytes(size)} has spilled")

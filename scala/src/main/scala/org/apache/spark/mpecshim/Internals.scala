@@ -13,6 +13,7 @@ import org.apache.spark.scheduler.{
   ExecutorCacheTaskLocation,
   JobFailed,
   JobResult,
+  SparkListenerEvent,
   SparkListenerInterface,
   StageInfo
 }
@@ -35,6 +36,10 @@ object Internals {
   def hadoopConf: Configuration = activeContext
     .map(_.hadoopConfiguration)
     .getOrElse(SparkHadoopUtil.get.newConfiguration(new SparkConf))
+
+  def logsEvents(sc: SparkContext): Boolean = sc.isEventLogEnabled
+
+  def post(sc: SparkContext, event: SparkListenerEvent): Unit = sc.listenerBus.post(event)
 
   def executorHeapBytes(sc: SparkContext): Long = {
     // A plugin may have changed the setting since the context read it.

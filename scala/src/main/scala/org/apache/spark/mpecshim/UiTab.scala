@@ -1,9 +1,10 @@
 package org.apache.spark.mpecshim
 
+import scala.util.Try
 import scala.xml.Node
 
 import org.apache.spark.SparkContext
-import org.apache.spark.ui.{SparkUITab, UIUtils, WebUIPage}
+import org.apache.spark.ui.{SparkUI, SparkUITab, UIUtils, WebUIPage}
 import org.json4s.JValue
 import org.json4s.jackson.JsonMethods
 
@@ -11,7 +12,15 @@ import org.json4s.jackson.JsonMethods
 object UiTab {
 
   def attach(sc: SparkContext, name: String, content: () => Seq[Node], json: () => String): Unit =
-    for (ui <- sc.ui if !ui.getTabs.exists(_.prefix == name)) {
+    sc.ui.foreach(attach(_, name, content, json))
+
+  private[mpecshim] def attach(
+      ui: SparkUI,
+      name: String,
+      content: () => Seq[Node],
+      json: () => String
+  ): Unit =
+    if (!ui.getTabs.exists(_.prefix == name)) {
       val tab = new SparkUITab(ui, name) { override val name: String = prefix }
       tab.attachPage(new WebUIPage("") {
         def render(request: ServletRequest): Seq[Node] = framed(request, name, content, tab)
@@ -19,6 +28,11 @@ object UiTab {
       })
       ui.attachTab(tab)
     }
+
+  /** What a script must carry in the page that this thread is writing, where Spark asks for that. */
+  def nonce: Option[String] = Try {
+    Class.forName("org.apache.spark.ui.CspNonce").getMethod("get").invoke(null).toString
+  }.toOption
 
   /** `headerSparkPage` gains parameters from release to release. Each new one has a default. */
   private def framed(request: AnyRef, title: String, content: () => Seq[Node], tab: SparkUITab) = {

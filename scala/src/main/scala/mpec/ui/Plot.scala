@@ -1,0 +1,92 @@
+package mpec.ui
+
+import scala.xml.Elem
+
+import mpec.messages.{PlotPart, SeriesFields}
+import mpec.ui.Figure._
+import mpec.util.Units
+
+/** Lines and points on two axes. */
+private[ui] object Plot {
+  private val (left, right, top) = (62.0, Width - 18.0, 10.0)
+  private val LineHeight = 14.0
+  private val MostPoints = 2000
+
+  def apply(plot: PlotPart): Elem = {
+    val all = plot.series.flatMap(_.points)
+    val bottom = if (plot.series.exists(_.labels.nonEmpty)) 330.0 else 190.0
+    val across = new Ruler(plot.log, all.map(_._1), left, right)
+    val up = new Ruler(plot.log, all.map(_._2), bottom, top)
+    def placed(series: SeriesFields) = series.points.map(point => (across(point._1), up(point._2)))
+    def rule(path: String) = <path d={path} stroke="#8884"></path>
+    val grid = across.ticks.flatMap { tick =>
+      Seq(
+        rule(s"M${pixel(across(tick))} ${top}V$bottom"),
+        text(across(tick), bottom + 15, Units.compact(tick), "middle")
+      )
+    } ++ up.ticks.flatMap { tick =>
+      Seq(
+        rule(s"M$left ${pixel(up(tick))}H$right"),
+        text(left - 5, up(tick) + 4, Units.compact(tick), "end")
+      )
+    }
+    val titles = Seq(
+      text((left + right) / 2, bottom + 31, plot.x, "middle"),
+      <g transform={s"translate(13 ${(top + bottom) / 2}) rotate(-90)"}>{
+        text(0, 0, plot.y, "middle")
+      }</g>
+    )
+    val drawn = plot.series.zipWithIndex.flatMap { case (series, at) =>
+      val colour = Colours(at % Colours.size)
+      val (x, y) = (left + 145 * (at % 2), bottom + 40 + 16 * (at / 2))
+      marks(series, placed(series), colour) ++ Seq(
+        box(x, y, 9, 9, colour),
+        text(x + 13, y + 9, series.name)
+      )
+    }
+    // The last series is the one that stands out, so its names get their room first.
+    val named = plot.series.reverse.flatMap(series => series.labels.zip(placed(series))).distinct
+    val height = bottom.toInt + 42 + 16 * ((plot.series.size + 1) / 2)
+    Figure(plot.title, height, grid ++ titles ++ drawn ++ labels(named, bottom))
+  }
+
+  private def marks(
+      series: SeriesFields,
+      points: Seq[(Double, Double)],
+      colour: String
+  ): Seq[Elem] = {
+    val thinned = points.grouped(points.size / MostPoints + 1).map(_.head).toSeq
+    if (series.style == "line") {
+      val path = thinned.map(at => s"${pixel(at._1)},${pixel(at._2)}").mkString(" ")
+      Seq(<polyline fill="none" stroke={colour} stroke-width="2" points={path}></polyline>)
+    } else
+      thinned.zipWithIndex.map { case ((x, y), at) =>
+        val (radius, name) = (if (series.style == "mark") "6" else "3", series.labels.lift(at))
+        <circle cx={pixel(x)} cy={pixel(y)} r={radius} fill={colour} opacity="0.8">{
+          name.toSeq.map(words => <title>{words}</title>)
+        }</circle>
+      }
+  }
+
+  private final case class Spot(x: Double, y: Double, words: String) {
+    val end: Double = x + LetterWidth * words.length
+    def meets(other: Spot): Boolean =
+      x < other.end && other.x < end && (y - other.y).abs < LineHeight
+  }
+
+  /** Each beside its point. One that finds no room shows only on hovering. */
+  private def labels(named: Seq[(String, (Double, Double))], bottom: Double): Seq[Elem] = {
+    val dots = named.map { case (_, (x, y)) => Spot(x - LetterWidth / 2, y + 4, " ") }
+    val spots = named.foldLeft(Vector.empty[Spot]) { case (taken, (name, (x, y))) =>
+      val words = shortened(name, 160)
+      val (after, before) = (x + 8, x - 8 - LetterWidth * words.length)
+      val tries =
+        Seq(after -> -2, before -> 10, after -> -11, before -> 19, after -> 10, before -> -2)
+      taken ++ tries.map(at => Spot(at._1, y + at._2, words)).find { spot =>
+        spot.x >= left && spot.end <= Width && spot.y > LineHeight && spot.y <= bottom &&
+        !(taken ++ dots).exists(spot.meets)
+      }
+    }
+    spots.map(spot => text(spot.x, spot.y, spot.words))
+  }
+}

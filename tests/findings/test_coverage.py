@@ -1,0 +1,15 @@
+import re
+
+from support import ROOT, finding_ids
+
+# Their fix is a place to look, or a change to the cluster that no test can make.
+OUTSIDE_THE_APPLICATION = {
+    *("disk-full", "executors-lost", "executors-preempted"),
+    *("fetch-failed", "job-failed", "launch-refused"),
+}
+
+
+def test_every_fix_is_applied_by_some_test():
+    sources = "".join(file.read_text() for file in ROOT.glob("tests/**/test_*.py"))
+    mended = set(re.findall(r'mends\("([\w-]+)"\)', sources))
+    assert mended == finding_ids() - OUTSIDE_THE_APPLICATION

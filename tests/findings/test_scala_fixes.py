@@ -1,0 +1,46 @@
+import pytest
+
+from mpec.jvm.installation import find_java, installed_jar, spark_home
+from support import blocks, random, run
+
+PARAMETERS = (
+    "a: org.apache.spark.mllib.linalg.distributed.BlockMatrix, "
+    "b: org.apache.spark.mllib.linalg.distributed.BlockMatrix, "
+    "start: org.apache.spark.sql.DataFrame"
+)
+
+
+def codes(advice):
+    findings = (advice.findings().apply(at) for at in range(advice.findings().size()))
+    return {each.id(): each.code().get() for each in findings if each.code().isDefined()}
+
+
+@pytest.mark.slow
+def test_a_scala_caller_gets_scala_that_compiles(spark, tmp_path):
+    jvm = spark._jvm
+    api = jvm.mpec.Mpec
+    # A Python matrix takes its JVM twin with it.
+    kept = [blocks(spark, random(8, 8), size) for size in (4, 3)]
+    a, b = (each._java_matrix_wrapper._java_model for each in kept)
+    df = spark.range(0, 6000, 1, 40).selectExpr("id", "id % 26 day")._jdf
+    wide = spark.range(10**6).selectExpr("array_repeat(double(id), 5000) features")._jdf
+    none, days = jvm.scala.Option.empty(), jvm.PythonUtils.toSeq(["day"])
+    found = {
+        **codes(
+            api.advise(*map(jvm.mpec.convert.MatrixLike.fromBlocks, (a, b)), True, True, False)
+        ),
+        **codes(api.adviseQuery(df, "write", days, none, none)),
+        **codes(api.advise(wide)),
+    }
+    assert {"block-size-mismatch", "inputs-not-cached", "small-files-written"} < set(found)
+    assert "transposeA = true, transposeB = true" in found["block-size-mismatch"]
+    assert any("Mpec.gram(df)" in code for code in found.values())
+    methods = (
+        f"def fix{at}({PARAMETERS}): Unit = {{\nvar df = start\n{code}\n}}"
+        for at, code in enumerate(found.values())
+    )
+    (tmp_path / "Fixes.scala").write_text("object Fixes {\n" + "\n".join(methods) + "\n}")
+    classpath = f"{spark_home()}/jars/*:{installed_jar()}"
+    compiler = [find_java(), "-cp", classpath, "scala.tools.nsc.Main", "-usejavacp"]
+    built = run([*compiler, "-d", tmp_path, tmp_path / "Fixes.scala"])
+    assert built.returncode == 0, built.stdout + built.stderr
