@@ -45,9 +45,9 @@ def test_the_python_in_the_manual_runs(page, spark, tmp_path, monkeypatch, capsy
 def test_the_sample_of_advice_is_what_its_command_prints(cli):
     (sample,) = (text for kind, text in FENCED if not kind)
     printed = cli(*shlex.split(re.search(r"From\s+`mpec (.*?)`", README, re.DOTALL)[1]))[1]
-    headline, why, fix = sample.splitlines()
-    # The times in the fix, and so its best blocks, depend on the machine.
-    assert f"{headline}\n{why}\n{fix.partition(', about')[0]}" in printed
+    # The times, and so the best plans, depend on the machine.
+    starts = [line.partition("about")[0] for line in sample.splitlines()]
+    assert all(map(str.startswith, printed.splitlines(), starts)) and len(starts) == 6
 
 
 @pytest.mark.slow

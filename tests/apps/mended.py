@@ -27,7 +27,7 @@ def run(df):
 
 
 def too_many_tasks(spark, fix):
-    run(spark.range(0, 4000, 1, 1).groupBy("id").count())
+    run(spark.range(0, 4000, 1, 2).groupBy("id").count())
 
 
 def too_few_tasks(spark, fix):
@@ -80,19 +80,18 @@ def idle_executors(spark, fix):
 
 
 def executors_lost_to_memory(spark, fix):
-    rows = spark.range(0, 110_000, 1, 1).selectExpr("repeat(string(id % 10), 1000) body")
+    rows = spark.range(0, 260_000, 1, 1).selectExpr("repeat(string(id % 10), 1000) body")
     with contextlib.suppress(Exception):
         run(rows.selectExpr("size(collect_list(body))"))
 
 
 def gc_pressure(spark, fix):
-    rows = spark.range(0, 2_400_000, 1, 1).selectExpr("id", "string(id) name")._jdf.rdd().glom()
-    for _ in range(12):
-        rows.count()
+    spark.udf.registerJavaFunction("churn", "Churn", "int")
+    run(spark.range(0, 1, 1, 1).selectExpr("churn(int(id + 390))"))
 
 
 SETTINGS = {
-    too_many_tasks: {"spark.sql.shuffle.partitions": 5000, "spark.sql.adaptive.enabled": "false"},
+    too_many_tasks: {"spark.sql.shuffle.partitions": 2000, "spark.sql.adaptive.enabled": "false"},
     too_few_tasks: {"spark.default.parallelism": 1},
     cores_unused: {"spark.master": "local[8]"},
     low_parallelism: {"spark.default.parallelism": 1},
@@ -103,7 +102,7 @@ SETTINGS = {
     executors_not_granted: {**CLUSTER, "spark.executor.cores": 1, "spark.cores.max": 4},
     idle_executors: CLUSTER,
     executors_lost_to_memory: CLUSTER,
-    gc_pressure: {**CLUSTER, "spark.executor.extraJavaOptions": "-XX:+UseSerialGC"},
+    gc_pressure: {**CLUSTER, "spark.executor.extraClassPath": folder},
 }
 
 
@@ -124,7 +123,8 @@ def findings_of(name, fix=None):
 
 
 # The JVM keeps its first context's settings, so that one has none of its own.
-mpec.configure(SparkSession.builder.master("local[1]")).getOrCreate().stop()
+first = SparkSession.builder.master("local[1]").config("spark.driver.extraClassPath", folder)
+mpec.configure(first).getOrCreate().stop()
 report = {}
 for name in names:
     before = findings_of(name)

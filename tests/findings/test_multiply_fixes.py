@@ -67,7 +67,7 @@ def test_the_code_gives_the_product_and_the_listener_finds_nothing(
     ("name", "shapes", "block"),
     [
         case(mends("multiply-out-of-memory"), ("40kx8k", "8kx40k"), 1024),
-        case(mends("too-few-tasks"), ("1000x30k", "30kx1000"), 1024),
+        case(mends("too-few-tasks"), ("2000x20k", "20kx2000"), 1024),
         case(mends("too-many-blocks"), ("2kx2k", "2kx2k"), 6),
         case(mends("blas-cliff"), ("8kx8k", "8kx8k"), 1500),
         case(mends("block-too-large"), ("50kx100", "100x50k"), 50_000),

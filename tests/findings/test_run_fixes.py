@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from support import APPS, mends, report, run
+from support import APPS, compile_java, mends, report, run
 
 pytestmark = pytest.mark.slow
 
@@ -41,5 +41,6 @@ def test_in_local_mode(assert_mended):
 @mends("executors-lost-to-memory")
 @mends("gc-pressure")
 @pytest.mark.thorough
-def test_on_executors(assert_mended):
+def test_on_executors(assert_mended, tmp_path):
+    compile_java(tmp_path)
     assert_mended()

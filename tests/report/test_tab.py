@@ -72,7 +72,7 @@ def test_the_tab_shows_what_the_log_says_and_a_history_server_shows_it_again(pag
     times = re.findall(r"\[mpec\] .*x.*: measured (.*), predicted (.*)", logged)
     assert [(row[2], row[1]) for row in rows if " * " in row[0]] == times[::-1] and len(times) == 3
     of_products = [each for each in verdicts if " * " in each]
-    assert asked in verdicts and len(of_products) == 4 and text.splitlines()[0] in verdicts
+    assert asked in verdicts and len(of_products) == 4 and text.startswith(tuple(verdicts))
     assert all(f"[mpec] {each}\n" in logged for each in of_products)
     for words in ("(single-task)", "Where the memory goes", "Assumed:", SCRIPT):
         assert words in text

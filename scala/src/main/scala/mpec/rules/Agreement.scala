@@ -14,7 +14,7 @@ object Agreement {
     val agreed = distinct.map(abiding(_, values)).filter(_.grounds.remedies.nonEmpty)
     Finding.ranked(agreed.zipWithIndex.map { case (found, at) =>
       val isMended = agreed.take(at).exists(mends(_, found)) ||
-        agreed.exists(other => other.callsForAction && found.grounds.follows(other.id))
+        agreed.exists(explains(_, found))
       if (isMended && found.severity == Severity.Warning) found.copy(severity = Severity.Info)
       else found
     })
@@ -22,6 +22,11 @@ object Agreement {
 
   def mends(leader: Finding, other: Finding): Boolean = leader.callsForAction &&
     other.grounds.remedies.exists(leader.grounds.remedies.take(1).contains)
+
+  /** A cause that costs far less than the trouble is not all of it. */
+  private def explains(cause: Finding, found: Finding) =
+    cause.callsForAction && found.grounds.follows(cause.id) &&
+      (cause.severity == Severity.Error || 2 * cause.grounds.seconds >= found.grounds.seconds)
 
   private def isRepeat(found: Finding, all: Seq[Finding]) =
     all.exists(other =>

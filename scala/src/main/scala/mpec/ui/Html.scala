@@ -27,11 +27,16 @@ object Html {
   def fragment(content: Seq[Node]): Elem =
     <div class="mpec tex2jax_ignore mathjax_ignore"><style>{Unparsed(Style)}</style>{content}</div>
 
-  /** Spark 4.2 and later run no handler in an attribute, but do run a script with their nonce. */
-  def copying(nonce: String): Elem = {
+  /** For a Spark UI that runs no handler in an attribute, but does run a script with its nonce. */
+  def scripted(page: Node, nonce: String): Seq[Node] = {
+    def plain(node: Node): Node = node match {
+      case each: Elem =>
+        each.copy(attributes = each.attributes.remove("onclick"), child = each.child.map(plain))
+      case other => other
+    }
     val code =
       s"for(const each of document.querySelectorAll('.mpec .paste button'))each.onclick=function(){$Copy}"
-    <script nonce={nonce}>{Unparsed(code)}</script>
+    Seq(plain(page), <script nonce={nonce}>{Unparsed(code)}</script>)
   }
 
   def render(node: Node): String = Xhtml.toXhtml(node)

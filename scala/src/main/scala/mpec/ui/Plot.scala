@@ -81,7 +81,10 @@ private[ui] object Plot {
       val words = shortened(name, 160)
       val (after, before) = (x + 8, x - 8 - LetterWidth * words.length)
       val tries =
-        Seq(after -> -2, before -> 10, after -> -11, before -> 19, after -> 10, before -> -2)
+        for (
+          down <- Seq(-2, 10, -11, 19, -20);
+          start <- Seq(after, before, after.min(Width - LetterWidth * words.length - 1))
+        ) yield (start, down)
       taken ++ tries.map(at => Spot(at._1, y + at._2, words)).find { spot =>
         spot.x >= left && spot.end <= Width && spot.y > LineHeight && spot.y <= bottom &&
         !(taken ++ dots).exists(spot.meets)

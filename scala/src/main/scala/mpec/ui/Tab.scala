@@ -27,7 +27,8 @@ final case class Tab(
 
   private val keys = details.map(_.key).toSet
 
-  def page: Seq[Node] = Html.fragment(nodes) +: UiTab.nonce.map(Html.copying).toSeq
+  def page: Seq[Node] =
+    UiTab.nonce.fold[Seq[Node]](Html.fragment(nodes))(Html.scripted(Html.fragment(nodes), _))
 
   private def nodes: Seq[Node] = {
     val ranked = (whole.toSeq ++ details.reverse).sortBy(each => rankOf(each.verdict.severity))

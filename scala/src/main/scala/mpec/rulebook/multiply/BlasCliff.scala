@@ -6,13 +6,12 @@ import mpec.util.Units
 
 object BlasCliff extends Rule[MultiplyFacts]("blas-cliff") {
   private val NoticeableShare = 0.05
-  private val Slowdown = 10
 
   def check(facts: MultiplyFacts): Option[Finding] = {
     import facts.{problem, ways}
     val share = Arithmetic.cliffShare(problem)
     when(!facts.cluster.blas.native && !problem.left.sparse && share >= NoticeableShare) {
-      val waste = ways.savedSeconds * (1 - 1 / (1 + share * (Slowdown - 1)))
+      val waste = ways.savedSeconds
       finding(
         Severity.ofWaste(waste),
         s"$problem falls off the JVM BLAS's cliff",

@@ -7,7 +7,7 @@ import mpec.util.Units.{bytes, number, seconds}
 object FasterPlan extends Rule[MultiplyFacts]("faster-plan") {
   private val Speedup = 1.5
 
-  override protected val repeats: Set[String] = MultiplyFacts.OfLayout - ResultTooLarge.id
+  override protected val repeats: Set[String] = MultiplyFacts.OfLayout
 
   def check(facts: MultiplyFacts): Option[Finding] = {
     import facts.{current, ways}

@@ -72,7 +72,7 @@ object MultiplyFacts {
 
   /** With any of these, MLlib's tasks never start, or no other layout would help. */
   val Hopeless: Set[String] =
-    Set("block-size-mismatch", "block-too-large", "result-too-large", "very-sparse")
+    Set("block-size-mismatch", "block-too-large", "very-sparse")
 
   /** The findings that another plan mends. */
   val OfLayout: Set[String] = Hopeless ++ Set(

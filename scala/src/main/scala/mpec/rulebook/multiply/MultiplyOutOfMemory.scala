@@ -31,27 +31,25 @@ object MultiplyOutOfMemory extends Rule[MultiplyFacts]("multiply-out-of-memory")
     import facts.{call, cluster, ways}
     val builder = call.language.pick("mpec.to_block_matrix", "Mpec.toBlockMatrix")
     val converted = Seq(Remedy(s"$builder(rows) in place of rows.toBlockMatrix()"))
-    val free = converted.filter(_ => facts.conversionIsTheLimit) ++ ways.remedies
-    val asItIs = facts.heapForCurrent
-    val modest = asItIs.filter(_ <= ReasonableGrowth * cluster.heapBytes).map(facts.withHeap)
-    def uncached = facts.fromDisk.map { plan =>
+    val uncached = (if (facts.plans.tuned.fits) None else facts.fromDisk).map { plan =>
       val change = s"persist the inputs with StorageLevel.DISK_ONLY, then ${call.multiply}"
-      Remedy(change, note = s"about ${seconds(plan.seconds)}") +: modest.toSeq
+      Remedy(change, note = s"about ${seconds(plan.seconds)}")
     }
+    val free = converted.filter(_ => facts.conversionIsTheLimit) ++ uncached ++ ways.remedies
+    val asItIs = facts.heapForCurrent
     def both =
       facts.leastForTuned.filter(found => asItIs.forall(found._1 < _)).map { case (heap, plan) =>
         ways
           .calling(call.multiply, s"about ${seconds(plan.seconds)}")
           .copy(conf = facts.withHeap(heap).conf)
       }
-    if (free.nonEmpty) free ++ modest
+    if (free.nonEmpty)
+      free ++ asItIs.filter(_ <= ReasonableGrowth * cluster.heapBytes).map(facts.withHeap)
     else
-      uncached.getOrElse(
-        Seq(
-          both
-            .orElse(asItIs.map(facts.withHeap))
-            .getOrElse(Remedy("more executors, or a smaller product"))
-        )
+      Seq(
+        both
+          .orElse(asItIs.map(facts.withHeap))
+          .getOrElse(Remedy("more executors, or a smaller product"))
       )
   }
 }

@@ -11,6 +11,8 @@ object SlowBlas extends Rule[MultiplyFacts]("slow-blas") {
   private val Install = Remedy("apt-get install libopenblas0-pthread on every node")
   private val VectorFlag = "--add-modules=jdk.incubator.vector"
 
+  override protected val follows: Set[String] = Set(MultiplyOutOfMemory.id, ResultTooLarge.id)
+
   def check(facts: MultiplyFacts): Option[Finding] = {
     import facts.{advisor, cluster, problem}
     // A busy machine spoils the probe's timing, but it has still seen which library is there.

@@ -11,7 +11,7 @@ object TooFewTasks extends Rule[MultiplyFacts]("too-few-tasks") {
     val (tasks, slots) = (facts.tiling.busyTasks, facts.cluster.slots.toDouble)
     lazy val wider = ways.better.filter(_.demand.tasks > slots / 2)
     when(tasks <= slots / 2 && wider.nonEmpty) {
-      val waste = ways.savedSeconds.min(OtherWays.warmSeconds(facts.current) * (1 - tasks / slots))
+      val waste = ways.savedSeconds
       finding(
         Severity.ofWaste(waste),
         s"${facts.problem} leaves cores idle",
