@@ -50,6 +50,13 @@ def mode(spark):
 
 
 @pytest.fixture
+def arrow(spark):
+    spark.conf.set("spark.sql.execution.arrow.pyspark.enabled", "true")
+    yield
+    spark.conf.unset("spark.sql.execution.arrow.pyspark.enabled")
+
+
+@pytest.fixture
 def cli(capsys):
     """Runs a command in this process. Gives its status, its output and its messages."""
     from mpec.cli import main

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mpec.api.entries import estimate_entries, multiply_entries
     from mpec.api.operands.frame import Frame
     from mpec.api.products import gram, multiply
+    from mpec.api.projection import project
     from mpec.api.similarity import similar
     from mpec.cloud.choice import choose_cluster
 
@@ -29,6 +30,7 @@ _LAZY = {
     "to_dataframe": "mpec.api.conversion",
     "to_block_matrix": "mpec.api.conversion",
     "to_numpy": "mpec.api.conversion",
+    "project": "mpec.api.projection",
     "similar": "mpec.api.similarity",
     "multiply_entries": "mpec.api.entries",
     "estimate_entries": "mpec.api.entries",
@@ -55,6 +57,7 @@ __all__ = [
     "gram",
     "multiply",
     "multiply_entries",
+    "project",
     "similar",
     "to_block_matrix",
     "to_dataframe",
@@ -63,6 +66,8 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
+    if name == "ml":
+        return importlib.import_module("mpec.ml")
     if name not in _LAZY:
         raise AttributeError(f"module 'mpec' has no attribute {name!r}")
     return getattr(importlib.import_module(_LAZY[name]), name)

@@ -27,7 +27,7 @@ def run(df):
 
 
 def too_many_tasks(spark, fix):
-    run(spark.range(0, 4000, 1, 2).groupBy("id").count())
+    run(spark.range(0, 4000, 1, 2).selectExpr("id % 999 key").groupBy("key").count())
 
 
 def too_few_tasks(spark, fix):

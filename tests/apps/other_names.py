@@ -1,4 +1,7 @@
-"""MLlib calls that multiply under other names. The last one runs out of memory."""
+"""MLlib calls that multiply under other names. The last one runs out of memory, unless the
+argument is the code of its fix."""
+
+import sys
 
 from pyspark.ml.feature import PCA
 from pyspark.ml.functions import array_to_vector
@@ -20,5 +23,6 @@ ALS(rank=2, maxIter=1, numUserBlocks=1, numItemBlocks=1).fit(ratings).recommendF
     1
 ).collect()
 
+exec("".join(sys.argv[1:]))
 wide = spark.range(4, numPartitions=1).selectExpr("array_repeat(id / 2, 20000) v")
 PCA(k=2, inputCol="v").fit(wide.select(array_to_vector("v").alias("v")))

@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 
 import mpec
+from mpec import ml
 from mpec.cli.program import build_parser
 from mpec.conf import settings
 from mpec.jvm.installation import installed_jar, spark_home
@@ -39,6 +40,11 @@ def python_names():
             for at, each in enumerate(inspect.signature(value).parameters.values()):
                 place = f"{at}: " if each.kind is each.POSITIONAL_OR_KEYWORD else ""
                 yield f"python {name}({place}{each.replace(annotation=each.empty)})"
+
+
+def stage_names():
+    yield from (f"python ml.{name}" for name in ml.__all__)
+    yield from (f"python ml.PCA({name}=)" for name in inspect.signature(ml.PCA).parameters)
 
 
 def command_names():
@@ -78,7 +84,13 @@ def present():
     named += [f"finding {name}" for name in finding_ids()]
     named += [f"operator {name}" for name in OPERATORS]
     named += [f"method {name}" for name in METHODS]
-    return {*python_names(), *command_names(), *scala_names(installed_jar()), *named}
+    return {
+        *python_names(),
+        *stage_names(),
+        *command_names(),
+        *scala_names(installed_jar()),
+        *named,
+    }
 
 
 def test_every_public_name_stays_and_every_new_one_is_pinned():

@@ -159,8 +159,16 @@ def test_where_nothing_fits_the_heap_is_the_least_that_any_plan_needs(spark):
 
 def test_a_short_multiply_has_no_warning_and_top_k_leads_where_it_is_asked(spark):
     short = mpec.advise("500x500", "500x500")
-    assert warnings(short) == [] and short.verdict.endswith("Nothing to change.")
-    assert "mpec.similar(a, b, top_k=7)" in mpec.advise("1Mx64", "64x1M", top_k=7).verdict
+    assert warnings(short) == [] and "Fix" not in short.verdict
+    a, b = random(9, 4), random(4, 30)
+    call = re.search(r" by (mpec.similar.*\)): predicted", mpec.advise(a, b, top_k=1).verdict)[1]
+    best = eval(call, {"mpec": mpec, "a": a, "b": b}).orderBy("left_id").collect()
+    assert [row.right_id for row in best] == (a @ b).argmax(axis=1).tolist()
+
+
+def test_a_product_that_python_cannot_hold_either_is_to_be_written(spark):
+    fix = found(mpec.advise("200kx64", "64x200k", action="collect"), "driver-out-of-memory").fix
+    assert "to_numpy" not in fix and fix.startswith("mpec.to_dataframe(product).write")
 
 
 def test_auto_mode_is_not_told_to_call_what_it_runs(spark, mode):

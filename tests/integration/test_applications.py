@@ -8,7 +8,7 @@ import zipfile
 import pytest
 
 from mpec.jvm.installation import spark_home
-from support import APPS, MPEC, mpec_lines, recorded_runs, report, run, with_listener
+from support import APPS, MPEC, mends, mpec_lines, recorded_runs, report, run, with_listener
 
 pytestmark = pytest.mark.slow
 
@@ -113,6 +113,7 @@ def test_a_retried_task_or_a_killed_executor_changes_nothing(tmp_path):
 
 
 @pytest.mark.thorough
+@mends("row-matrix-out-of-memory")
 def test_multiplies_under_other_names_are_recognised():
     app = with_listener(APPS / "other_names.py")
     said = "\n".join(mpec_lines(app))
@@ -126,3 +127,5 @@ def test_multiplies_under_other_names_are_recognised():
         assert f"{call} is a matrix multiply" in said
     assert re.search(r"PCA of about (19,9|20,0)\d\d columns will not fit", said), said
     assert app.returncode != 0
+    fixed = with_listener(APPS / "other_names.py", re.search("fix: (from .*?),", said)[1])
+    assert fixed.returncode == 0 and "will not fit" not in "".join(mpec_lines(fixed))

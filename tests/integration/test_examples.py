@@ -36,3 +36,12 @@ def test_an_example_learns_the_same_in_auto_mode(example, mode, name):
 
 def test_neighbours_classify_the_digits(example):
     assert example("digits.py")["accuracy"] > 0.97
+
+
+@pytest.mark.slow
+def test_the_three_whole_jobs(example):
+    guessed = example("recommend.py")
+    assert guessed["recall"] > 0.3 and guessed["already known"] == 0
+    assert example("two_steps.py")["col"] in ("sys", "os", "warnings")
+    classified = example("components.py")
+    assert classified["variance"] > 0.88 and classified["accuracy"] > 0.9

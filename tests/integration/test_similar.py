@@ -10,43 +10,11 @@ from pyspark.ml.linalg import Vectors
 from pyspark.sql.functions import spark_partition_id
 
 import mpec
+from similarity import expected, frame, scores
 from support import ids as finding_ids
 from support import java_blocks, mends, random
 
-
-def frame(spark, array, ids=None, kind="long"):
-    ids = range(len(array)) if ids is None else ids
-    table = pd.DataFrame({"id": ids, "features": array.tolist()})
-    return spark.createDataFrame(table, f"id {kind}, features array<double>")
-
-
-def expected(a, b, metric, top_k, threshold, own=False):
-    scores = a @ b.T
-    if metric == "cosine":
-        scores /= np.sqrt(np.outer((a * a).sum(1), (b * b).sum(1))).clip(min=1e-300)
-    found = {}
-    for row, line in enumerate(scores):
-        ranked = [col for col in np.argsort(-line, kind="stable") if not (own and col == row)]
-        found |= {
-            (row, col): line[col]
-            for col in ranked[:top_k]
-            if threshold is None or line[col] >= threshold
-        }
-    return found
-
-
-def scores(result):
-    rows = result.collect()
-    found = {(left, right): score for left, right, score in rows}
-    assert len(found) == len(rows)
-    return found
-
-
-@pytest.fixture(autouse=True)
-def arrow(spark):
-    spark.conf.set("spark.sql.execution.arrow.pyspark.enabled", "true")
-    yield
-    spark.conf.unset("spark.sql.execution.arrow.pyspark.enabled")
+pytestmark = pytest.mark.usefixtures("arrow")
 
 
 @settings(max_examples=16)

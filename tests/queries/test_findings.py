@@ -190,3 +190,10 @@ def test_the_verdict_opens_the_text_and_a_query_hears_nothing_of_blas(spark):
     assert exploding.verdict.endswith("Fix: filter out `customer` = 0 before the join")
     for advice in (healthy, exploding):
         assert str(advice).splitlines()[0] == advice.verdict and "BLAS" not in str(advice)
+
+
+def test_a_long_collect_makes_no_task_tiny_and_tiny_tasks_are_one_finding(spark, conf):
+    with conf({"spark.sql.shuffle.partitions": 1600, "spark.sql.adaptive.enabled": "false"}):
+        df, large = spark.range(10**9).sort(F.desc("id")), mpec.Cluster(1, 2, "128g", local=True)
+        assert "too-many-partitions" not in ids(mpec.advise(df, action="collect", cluster=large))
+    assert warnings(mpec.advise(spark.range(10_000).repartition(5000))) == ["too-many-partitions"]

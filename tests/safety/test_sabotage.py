@@ -9,7 +9,7 @@ from mpec.jvm.installation import find_java, installed_jar, spark_home
 from support import APPS, report, rounds, run, submit
 
 pytestmark = pytest.mark.slow
-CALLBACKS = r".*\.(Dispatcher\.(on[A-Z]\w+|open)|LiveRun\.(taskEnded|heartbeat|executorRemoved))"
+CALLBACKS = r".*\.(Dispatcher\.(on[A-Z]\w+|open)|RunEvents\.(taskEnded|heartbeat|executorRemoved))"
 RULES = r"mpec\.rulebook\.\w+\.\w+\.check"
 FAULTS = {
     "callbacks": ("warn", CALLBACKS),

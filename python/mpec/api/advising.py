@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -42,6 +44,9 @@ def advise(
     action: str | None = None,
     partition_by: str | Sequence[str] | None = None,
     budget: str | float | None = None,
+    exclude: Any = None,
+    pca: int | None = None,
+    output: str | None = None,
     **columns: Any,
 ) -> Advice:
     """Says how long `a * b` or a query will take, whether it fits, and what to change.
@@ -62,10 +67,24 @@ def advise(
             `toPandas` or `cache`. For a product, `collect` stands for `toLocalMatrix()`.
         partition_by: the columns by which a write parts its files.
         budget: the time that samples and pilot runs of a query may take, such as "10s".
+        exclude: the pairs that `similar` leaves out, or their number.
+        pca: plan `mpec.ml.PCA` with this k, on `a` alone.
+        output: plan `project(a, b)` into this column, not the whole product.
         **columns: which columns of a DataFrame hold its matrix, as in `Frame`.
     """
     splits = positive_int(splits, "splits")
+    # As for `similar`, which keeps ten unless it is told otherwise.
+    is_bare = exclude is not None and top_k is None and threshold is None
+    top_k = 10 if is_bare else top_k
     kept = kept_fields(top_k, threshold)
+    if sum(each is not None for each in (kept, pca, output)) > 1:
+        raise MpecError("top_k, pca and output each name another call: give one")
+    if pca is not None:
+        if b is not None:
+            raise MpecError("pca takes one matrix, whose rows are the samples")
+        b, transpose_a, transpose_b = a, not transpose_a, transpose_a
+    if output is not None and b is None:
+        raise MpecError("output takes a DataFrame and its weights")
     if kept and (encoding.is_dataframe(a) or isinstance(a, Frame)):
         b = a if b is None else b
         transpose_b = transpose_b or encoding.is_dataframe(b) or isinstance(b, Frame)
@@ -74,6 +93,9 @@ def advise(
     collected = b is not None and _is_collected(action, is_whole=kept is None)
     layout = {"block": block, "partitions": partitions, "density": density}
     call = call_fields(transpose_a, transpose_b, **columns)
+    call["excluded_pairs"] = None if exclude is None else _count_of(exclude)
+    call["components"] = None if pca is None else positive_int(pca, "pca")
+    call["projects"] = output is not None
     has_layout = any(value is not None for value in layout.values())
     if b is not None and all(is_shape(side) or encoding.is_local(side) for side in (a, b)):
         described = [
@@ -114,6 +136,14 @@ def advise(
         call=call,
     )
     return Advice._from_reply(live.bridge().call(request))
+
+
+def _count_of(pairs: Any) -> float:
+    if encoding.is_dataframe(pairs):
+        return float(pairs.count())
+    if not isinstance(pairs, numbers.Real) or not 0 <= float(pairs) < math.inf:
+        raise MpecError(f"exclude takes a DataFrame of pairs or their number, not {pairs!r}")
+    return float(pairs)
 
 
 def _is_collected(action: str | None, is_whole: bool) -> bool:

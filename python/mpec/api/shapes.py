@@ -81,7 +81,13 @@ def call_fields(
 ) -> CallFields:
     """The caller's arguments, which the code of a fix must repeat."""
     keywords = ", ".join(f"{name}={value!r}" for name, value in columns.items())
-    return CallFields(transposed=(bool(transpose_a), bool(transpose_b)), keywords=keywords)
+    return CallFields(
+        transposed=(bool(transpose_a), bool(transpose_b)),
+        keywords=keywords,
+        excluded_pairs=None,
+        components=None,
+        projects=False,
+    )
 
 
 def advise_on_shapes(

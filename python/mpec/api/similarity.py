@@ -4,6 +4,7 @@ from typing import Any
 
 from pyspark.sql import DataFrame
 
+from mpec.api.conversion import to_block_matrix, to_dataframe
 from mpec.api.operands.encoding import data_frame, frame_fields, is_dataframe
 from mpec.api.operands.frame import Frame
 from mpec.api.shapes import kept_fields
@@ -20,25 +21,43 @@ def similar(
     metric: str = "cosine",
     top_k: int | None = None,
     threshold: float | None = None,
+    exclude: DataFrame | None = None,
 ) -> DataFrame:
     """Exact scores between the rows of two DataFrames, as `(left_id, right_id, score)`.
 
     Args:
+        left: vectors, or `Frame(df, entries=[row, column, value])` with ids of any type; or any
+            other matrix, whose ids are its row numbers.
         right: by default `left` itself, without the pairs of one id with itself.
         id: the id column, of any type that can be ordered. The lower right id wins a tie.
         vector: a vector or array column. Wrap a side in `Frame` to give it its own names.
         metric: "cosine" or "dot".
         top_k: how many to keep for each left row; 10 if there is no threshold either.
         threshold: the lowest score to keep.
+        exclude: pairs to leave out of the search: two columns, a left id and a right id.
     """
     sides = [left] if right is None else [left, right]
-    for side in sides:
-        if not (is_dataframe(side) or isinstance(side, Frame)):
-            raise MpecError(f"similar takes DataFrames, not a {type(side).__name__}")
-    framed = [side if isinstance(side, Frame) else Frame(side, id, vector) for side in sides]
+    if exclude is not None and not is_dataframe(exclude):
+        raise MpecError(f"exclude takes a DataFrame of pairs, not a {type(exclude).__name__}")
+    framed = [_framed(side, id, vector) for side in sides]
     kept, bridge = kept_fields(top_k, threshold), live.bridge()
+    pairs = None if exclude is None else frame_fields(Frame(exclude))["frame"]
     first, *others = map(frame_fields, framed)
     request = ScoreRows(
-        left=first, right=others[0] if others else None, metric=str(metric), kept=kept
+        left=first,
+        right=others[0] if others else None,
+        metric=str(metric),
+        kept=kept,
+        exclude=pairs,
     )
     return data_frame(bridge.call(request))
+
+
+def _framed(side: Any, id: str | None, vector: str | None) -> Frame:
+    if isinstance(side, Frame):
+        return side
+    return (
+        Frame(side, id, vector)
+        if is_dataframe(side)
+        else Frame(to_dataframe(to_block_matrix(side)))
+    )

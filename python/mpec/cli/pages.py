@@ -165,7 +165,7 @@ def of_cluster_choice(found: ClusterChoice) -> Iterator[PagePart]:
                 name, style, [o.seconds for o in options], [o.usd for o in options], labels
             )
 
-        series = [drawn("none is cheaper", "line", found.unbeaten)]
+        series = [drawn("best for its time", "line", found.unbeaten)]
         series += [drawn("clusters", "points", found.front)]
         series += [drawn("chosen", "mark", [best])] if best else []
         yield _plot("Time against cost", "seconds", "USD", *series)

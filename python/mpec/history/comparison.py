@@ -191,7 +191,7 @@ def _cells(row: dict[str, Any]) -> list[str]:
     *times, effect = units.durations([*row["seconds"], abs(row["effect_seconds"])])
     return [
         row["name"],
-        *times,
+        *(time if ran else "-" for time, ran in zip(times, row["stages"], strict=True)),
         ("+" if row["effect_seconds"] > 0 else "-") + effect,
         _what_changed(row),
     ]

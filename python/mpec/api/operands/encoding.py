@@ -10,7 +10,14 @@ from typing import Any
 
 import numpy as np
 import scipy.sparse
-from pyspark.mllib.linalg.distributed import BlockMatrix, CoordinateMatrix, IndexedRowMatrix
+from pyspark.ml import linalg as ml
+from pyspark.mllib import linalg as mllib
+from pyspark.mllib.linalg.distributed import (
+    BlockMatrix,
+    CoordinateMatrix,
+    IndexedRowMatrix,
+    RowMatrix,
+)
 from pyspark.sql import DataFrame, SparkSession
 
 from mpec.api.operands.block_file import write_block
@@ -44,7 +51,21 @@ def is_dataframe(value: object) -> bool:
 
 
 def is_local(value: object) -> bool:
-    return isinstance(value, np.ndarray) or scipy.sparse.issparse(value)
+    return isinstance(value, np.ndarray | ml.Matrix | mllib.Matrix) or scipy.sparse.issparse(value)
+
+
+def _as_array(matrix: Any) -> Any:
+    """One of Spark's local matrices as NumPy's or SciPy's, with no copy."""
+    if isinstance(matrix, ml.SparseMatrix | mllib.SparseMatrix):
+        kind = scipy.sparse.csr_matrix if matrix.isTransposed else scipy.sparse.csc_matrix
+        return kind(
+            (matrix.values, matrix.rowIndices, matrix.colPtrs), (matrix.numRows, matrix.numCols)
+        )
+    if isinstance(matrix, ml.DenseMatrix | mllib.DenseMatrix):
+        return matrix.values.reshape(
+            (matrix.numRows, matrix.numCols), order="C" if matrix.isTransposed else "F"
+        )
+    return matrix
 
 
 @contextlib.contextmanager
@@ -101,21 +122,22 @@ def _describe(operand: Any, options: Mapping[str, Any], file: Path | None) -> Ma
         operand = Frame(operand, **options)
     if isinstance(operand, Frame):
         return {"frame": frame_fields(operand)}
-    if isinstance(operand, BlockMatrix | IndexedRowMatrix | CoordinateMatrix):
+    if isinstance(operand, BlockMatrix | IndexedRowMatrix | RowMatrix | CoordinateMatrix):
         return {"distributed": reference(operand)}
     if is_local(operand):
         shape, density = describe_local(operand)
         if file is not None:
-            _write_local(operand, file)
+            _write_local(_as_array(operand), file)
         return {"local": {"shape": shape, "density": density, "file": str(file) if file else None}}
     raise MpecError(
         f"a {type(operand).__name__} is no matrix: give a BlockMatrix, an IndexedRowMatrix, "
-        "a CoordinateMatrix, a NumPy or SciPy matrix, or a Spark DataFrame"
+        "a RowMatrix, a CoordinateMatrix, a NumPy, SciPy or Spark local matrix, or a Spark DataFrame"
     )
 
 
 def describe_local(matrix: Any) -> tuple[tuple[int, int], float]:
-    """The shape and density of a NumPy or SciPy matrix."""
+    """The shape and density of a local matrix."""
+    matrix = _as_array(matrix)
     if matrix.dtype.kind == "O":
         raise MpecError("the array holds objects, not numbers: it may be ragged or have nulls")
     if matrix.dtype.kind not in "biuf":

@@ -20,7 +20,8 @@ class Frame:
         id: the column of row numbers.
         vector: a vector or array column that holds each row.
         columns: numeric columns that hold each row.
-        entries: the row, column and value columns of a matrix given by entries.
+        entries: the row, column and value columns of a matrix given by entries. With no value
+            column, every value is 1.
         shape: the size of a matrix given by entries, where its last rows or columns are empty.
     """
 

@@ -108,10 +108,13 @@ class FindingsReply(TypedDict):
 
 
 class CallFields(TypedDict):
-    """How the caller named the operands, so that a fix can repeat it. `keywords` is Python."""
+    """Which call is asked about, and its arguments, which a fix repeats. `keywords` is Python."""
 
     transposed: tuple[bool, bool]
     keywords: str
+    excluded_pairs: float | None
+    components: int | None
+    projects: bool
 
 
 class RemoteFrameFields(TypedDict):

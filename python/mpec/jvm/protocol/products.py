@@ -61,6 +61,15 @@ class ScoreRows(Call[JvmObject]):
     right: FrameFields | None
     metric: str
     kept: KeptFields | None
+    exclude: JvmObject | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProjectRows(Call[JvmObject]):
+    warns = True
+    frame: FrameFields
+    weights: MatrixFields
+    output: str
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,17 +6,26 @@ import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.sql.DataFrame
 
 import mpec.blocks.{BlockMatrices, Describer, Reblock}
-import mpec.convert.{FrameOptions, FrameWriter, MatrixLike, Multiplicand, Operands, RowRole}
-import mpec.cost.{BlockSize, Cluster, CollectCost, Kept, Operand, ReblockCost, Request}
+import mpec.convert.{
+  EntryTable,
+  FrameOptions,
+  FrameWriter,
+  MatrixLike,
+  Multiplicand,
+  Operands,
+  RowRole
+}
+import mpec.cost.{BlockSize, Cluster, CollectCost, EntriesCost, Kept, Operand, ReblockCost, Request}
 import mpec.multiply.{Multiplier, Planning, Probing, RowGram}
 import mpec.plan.{Advice, Call, Plan}
+import mpec.project.Projection
 import mpec.query.Action
 import mpec.session.{Environment, LiveAdvisor, Purpose, Session}
 import mpec.similar.Similarity
 import mpec.sparse.{EntryEstimate, EntryProduct}
 import mpec.util.Log
 
-/** The Scala API. A matrix is a BlockMatrix, an IndexedRowMatrix, a CoordinateMatrix, a local
+/** The Scala API. A matrix is a BlockMatrix, an IndexedRowMatrix, a RowMatrix, a CoordinateMatrix, a local
   * Matrix, or a DataFrame that holds one; `Mpec.frame` names a DataFrame's columns.
   */
 object Mpec {
@@ -80,7 +89,7 @@ object Mpec {
 
   /** Advice from shapes alone, for the running cluster. */
   def advise(shapes: Shapes): Advice =
-    shapes.advise(session.planning.advisor(Probing.All).copy(call = Call()))
+    session.shown(shapes.advise(session.planning.advisor(Probing.All).copy(call = Call())))
 
   /** Advice from shapes alone, for any cluster. It needs no SparkContext. */
   def advise(shapes: Shapes, cluster: Cluster): Advice = {
@@ -132,8 +141,34 @@ object Mpec {
       threshold: Option[Double] = None
   ): DataFrame = {
     val options = FrameOptions(id, vector)
-    scores((left, options), right.map((_, options)), metric, Kept(topK, threshold))
+    scores((left, options), right.map((_, options)), metric, Kept(topK, threshold), None)
   }
+
+  /** The same for any matrices. The ids of one that is no DataFrame are its row numbers.
+    *
+    * @param exclude pairs to leave out: two columns, a left id and a right id
+    */
+  def similarRows(
+      left: MatrixLike,
+      right: Option[MatrixLike] = None,
+      metric: String = "cosine",
+      topK: Option[Int] = None,
+      threshold: Option[Double] = None,
+      exclude: Option[DataFrame] = None
+  ): DataFrame = {
+    def framed(side: MatrixLike) =
+      MatrixLike.frameOf(side).getOrElse((toDataFrame(toBlockMatrix(side)), FrameOptions()))
+    scores(framed(left), right.map(framed), metric, Kept(topK, threshold), exclude)
+  }
+
+  /** `df` with one more column: each row's vector times `weights`, which every executor holds. */
+  def project(
+      df: DataFrame,
+      weights: MatrixLike,
+      vector: Option[String] = None,
+      output: String = "scores"
+  ): DataFrame =
+    projected(df, FrameOptions(vector = vector), weights, output)
 
   def similar(
       left: DataFrame,
@@ -152,9 +187,7 @@ object Mpec {
       transposeA: Boolean = false,
       transposeB: Boolean = false
   ): DataFrame =
-    FrameWriter.entries(
-      entryProduct(Seq(Multiplicand(a, transposeA), Multiplicand(b, transposeB))).entries
-    )
+    entryProduct(Seq(Multiplicand(a, transposeA), Multiplicand(b, transposeB))).toFrame
 
   /** The size of that product, from the degrees of its rows and columns. */
   def estimateEntries(
@@ -195,8 +228,12 @@ object Mpec {
     val planning = session.planning
     val (operands, multiplier) = (operandsOf(factors, planning), new Multiplier(planning))
     lazy val matrices = operands.toBlocks
+    def entriesInBlocks = {
+      val sides = operands.toEntries
+      EntryProduct.toBlocks(sides(0), sides(1), planning.cluster)
+    }
     rowGram(operands, request, center = false).getOrElse {
-      if (request.isEmpty && operands.areVerySparse) entryProduct(operands).toBlocks
+      if (request.fold(operands.areVerySparse)(_.operator == EntriesCost.name)) entriesInBlocks
       else if (factors.size > 2) multiplier.chain(matrices)
       else multiplier.multiply(matrices(0), matrices(1), request)
     }
@@ -209,18 +246,46 @@ object Mpec {
       left: Similarity.Input,
       right: Option[Similarity.Input],
       metric: String,
-      kept: Kept
+      kept: Kept,
+      exclude: Option[DataFrame]
   ): DataFrame = {
     val wanted = if (kept == Kept(None, None)) Kept(Some(10), None) else kept
-    Similarity(left, right, metric, wanted, session.planning.cluster)
+    Similarity(left, right, metric, wanted, exclude, session.planning.cluster)
   }
 
-  private[mpec] def entryProduct(factors: Seq[Multiplicand]): EntryProduct =
-    entryProduct(operandsOf(factors, session.planning))
+  private[mpec] def entryProduct(factors: Seq[Multiplicand]): EntryProduct = {
+    val planning = session.planning
+    EntryTable.both(factors) match {
+      case Some(tables) =>
+        EntryProduct.ofTables(
+          tables,
+          (factors(0).transposed, factors(1).transposed),
+          planning.cluster
+        )
+      case None =>
+        val sides = operandsOf(factors, planning).toEntries
+        EntryProduct.ofMatrices(sides(0), sides(1), planning.cluster)
+    }
+  }
 
-  private def entryProduct(operands: Operands): EntryProduct = {
-    val sides = operands.toEntries
-    new EntryProduct(sides(0), sides(1), session.planning.cluster)
+  private[mpec] def projected(
+      df: DataFrame,
+      options: FrameOptions,
+      weights: MatrixLike,
+      output: String
+  ): DataFrame = {
+    def onDriver = weights match {
+      case MatrixLike.Blocks(blocks) => blocks.toLocalMatrix()
+      case unblocked: MatrixLike.Unblocked =>
+        val source = unblocked.read(session.sc, RowRole.Inner)
+        source.warnings.foreach(Log.notice)
+        source.local.getOrElse(
+          source
+            .toBlocks((BlockSize.Good, BlockSize.Good), session.planning.cluster)
+            .toLocalMatrix()
+        )
+    }
+    Projection(df, options, output, onDriver)
   }
 
   private def session: Session = Session.required

@@ -27,16 +27,10 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
         val example = "cluster=mpec.Cluster(executors=4, cores=8, memory='16g')"
         throw new MpecException(s"with no Spark session, say which cluster: $example")
       }
-    reply(
-      Decode
-        .shapes(call.shapes)
-        .advise(
-          advisor.copy(
-            occasion = Occasion(Nil, Decode.driverCopies(call.collected)),
-            call = Decode.call(call.call)
-          )
-        )
-    )
+    val occasion = Occasion(Nil, Decode.driverCopies(call.collected))
+    val asked = Decode.call(call.call, call.shapes.kept)
+    val advice = Decode.shapes(call.shapes).advise(advisor.copy(occasion = occasion, call = asked))
+    reply(Session.active.fold(advice)(_.shown(advice)))
   }
 
   def adviseProduct(call: AdviseProduct): AdviceReply = {
@@ -44,7 +38,7 @@ final class AdviceCalls(caller: Caller) extends AdviceProtocol {
     // In auto mode, PySpark's own multiply runs mpec's plan.
     val isTuned = call.cluster.isEmpty && Session.required.settings.isAuto
     reply(
-      liveAdvisor(Decode.call(call.call).copy(isTuned = isTuned), call.cluster).product(
+      liveAdvisor(Decode.call(call.call, call.kept).copy(isTuned = isTuned), call.cluster).product(
         sides(0),
         sides(1),
         call.exact,

@@ -4,7 +4,12 @@ import java.io.{FileNotFoundException, IOException}
 
 import scala.util.control.NonFatal
 
-import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, CoordinateMatrix, IndexedRowMatrix}
+import org.apache.spark.mllib.linalg.distributed.{
+  BlockMatrix,
+  CoordinateMatrix,
+  IndexedRowMatrix,
+  RowMatrix
+}
 import org.apache.spark.sql.DataFrame
 
 import mpec.MpecException
@@ -51,6 +56,7 @@ final class Caller(home: Option[String], objects: java.util.List[AnyRef]) {
 
   private def distributed(sent: JvmObject): MatrixLike = objects.get(sent.index) match {
     case rows: IndexedRowMatrix => rows
+    case rows: RowMatrix => rows
     case entries: CoordinateMatrix => entries
     case _ => blockMatrix(sent)
   }

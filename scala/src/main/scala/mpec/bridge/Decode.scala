@@ -2,7 +2,17 @@ package mpec.bridge
 
 import mpec.Shapes
 import mpec.convert.FrameOptions
-import mpec.cost.{Blas, BlockSize, Cluster, CollectCost, Kept, Request}
+import mpec.cost.{
+  Blas,
+  BlockSize,
+  Cluster,
+  CollectCost,
+  Kept,
+  PcaCost,
+  ProjectionCost,
+  Request,
+  SimilarCost
+}
 import mpec.messages.{
   CallFields,
   ClusterFields,
@@ -26,7 +36,15 @@ object Decode {
   def purpose(sent: PurposeFields): Purpose =
     Purpose(Action.named(sent.action, inPython = true), sent.partitionBy, sent.budgetSeconds)
 
-  def call(sent: CallFields): Call = Call(Language.Python, sent.transposed, sent.keywords)
+  def call(sent: CallFields, kept: Option[KeptFields] = None): Call = {
+    val search =
+      for (pairs <- sent.excludedPairs; wanted <- kept)
+        yield SimilarCost.Search(this.kept(wanted), SimilarCost.Omitted(pairs, 0))
+    val asked = search
+      .orElse(sent.components.map(PcaCost(_)))
+      .orElse(Some(ProjectionCost).filter(_ => sent.projects))
+    Call(Language.Python, sent.transposed, sent.keywords, asked = asked)
+  }
 
   def kept(sent: KeptFields): Kept = Kept(sent.topK, sent.threshold)
 

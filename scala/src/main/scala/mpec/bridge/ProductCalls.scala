@@ -1,7 +1,9 @@
 package mpec.bridge
 
+import org.apache.spark.sql.DataFrame
+
 import mpec.Mpec
-import mpec.convert.{BlockFile, FrameWriter}
+import mpec.convert.BlockFile
 import mpec.cost.Kept
 import mpec.messages._
 import mpec.multiply.Multiplier
@@ -20,7 +22,7 @@ final class ProductCalls(caller: Caller) extends ProductsProtocol {
     Mpec.gram(caller.matrix(call.matrix), call.center, call.plan.map(Decode.request))
 
   def multiplyEntries(call: MultiplyEntries): AnyRef =
-    FrameWriter.entries(Mpec.entryProduct(caller.operands(call.operands)).entries)
+    Mpec.entryProduct(caller.operands(call.operands)).toFrame
 
   def estimateEntries(call: EstimateEntries): EntryCounts = {
     val found = Mpec.entryProduct(caller.operands(call.operands)).estimate
@@ -29,7 +31,18 @@ final class ProductCalls(caller: Caller) extends ProductsProtocol {
 
   def scoreRows(call: ScoreRows): AnyRef = {
     val kept = call.kept.fold(Kept(None, None))(Decode.kept)
-    Mpec.scores(caller.frame(call.left), call.right.map(caller.frame), call.metric, kept)
+    Mpec.scores(
+      caller.frame(call.left),
+      call.right.map(caller.frame),
+      call.metric,
+      kept,
+      call.exclude.map(caller.handle[DataFrame])
+    )
+  }
+
+  def projectRows(call: ProjectRows): AnyRef = {
+    val (df, options) = caller.frame(call.frame)
+    Mpec.projected(df, options, caller.matrix(call.weights), call.output)
   }
 
   def toBlockMatrix(call: ToBlockMatrix): AnyRef = {

@@ -20,6 +20,14 @@ object BlockFile {
     finally in.close()
   }
 
+  def writeOne(matrix: Matrix, file: String): Unit = {
+    encode(
+      Iterator((0, 0) -> matrix),
+      new BufferedOutputStream(Files.newOutputStream(Paths.get(file)))
+    )
+    ()
+  }
+
   /** Writes one file for each partition into `folder`. */
   def write(matrix: BlockMatrix, folder: String): Unit = {
     val (blocks, sc) = (matrix.blocks, matrix.blocks.context)

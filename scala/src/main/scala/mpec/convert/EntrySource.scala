@@ -59,7 +59,8 @@ object EntrySource {
       name: String,
       declared: (Option[Long], Option[Long]),
       repeats: Boolean,
-      override val warnings: Seq[String] = Nil
+      override val warnings: Seq[String] = Nil,
+      isSquare: Boolean = false
   ) extends EntrySource {
     private lazy val scan = scanned(input, name, keepsCopy = !repeats)
 
@@ -77,7 +78,8 @@ object EntrySource {
         refuse("is empty: it has no entries")
       if (nulls > 0) refuse(s"has nulls in $nulls of its $count entries: fill or drop them first")
       if (lowest < 0) refuse(s"has the index $lowest: rows and columns are numbered from 0")
-      val (rows, cols) = (declared._1.getOrElse(spanned(2)), declared._2.getOrElse(spanned(3)))
+      def length(field: Int) = if (isSquare) spanned(2).max(spanned(3)) else spanned(field)
+      val (rows, cols) = (declared._1.getOrElse(length(2)), declared._2.getOrElse(length(3)))
       if (spanned(2) > rows || spanned(3) > cols)
         refuse(s"is declared ${rows}x$cols, but its entries span ${spanned(2)}x${spanned(3)}")
       // A null that turns up later fails its task at the end, with a better message.

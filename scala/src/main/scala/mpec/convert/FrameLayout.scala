@@ -11,7 +11,8 @@ import mpec.MpecException
   * @param id the column of row numbers
   * @param vector a vector or array column that holds each row
   * @param columns numeric columns that hold each row
-  * @param entries the row, column and value columns of a matrix given by entries
+  * @param entries the row, column and value columns of a matrix given by entries; with no value
+  *   column, every value is 1
   * @param shape the size of a matrix given by entries, where its last rows or columns are empty
   */
 final case class FrameOptions(
@@ -27,7 +28,14 @@ sealed trait FrameLayout
 
 object FrameLayout {
   final case class Rows(id: Option[StructField], values: Seq[StructField]) extends FrameLayout
-  final case class Cells(row: StructField, col: StructField, value: StructField) extends FrameLayout
+
+  /** @param value None for a list of edges, whose values are all 1 */
+  final case class Cells(row: StructField, col: StructField, value: Option[StructField])
+      extends FrameLayout {
+    def areNumbered: Boolean = isWhole(row) && isWhole(col)
+    def valueSql: String =
+      value.fold("1d")(field => s"cast(${FrameReader.quoted(field)} as double)")
+  }
 
   private val IdName =
     "(?i:id|index|idx|key|row|i|__index_level_0__|.*[_ ](id|index|idx|key))|.*[a-z](Id|ID)".r
@@ -57,8 +65,10 @@ object FrameLayout {
     }
     if (Seq(options.vector.toSeq, options.columns, options.entries).count(_.nonEmpty) > 1)
       throw new MpecException("give only one of vector, columns and entries")
-    if (options.entries.nonEmpty && options.entries.size != 3)
-      throw new MpecException("entries takes three names: the row, column and value columns")
+    if (options.entries.nonEmpty && !Set(2, 3)(options.entries.size))
+      throw new MpecException(
+        "entries takes two or three names: the row and column columns, and any value column"
+      )
 
     val stated = options.vector.map(named(_, "a vector or an array of numbers", isList)).toSeq ++
       options.columns.map(named(_, "a number", isNumber))
@@ -70,8 +80,10 @@ object FrameLayout {
     val rest = schema.diff(statedId.toSeq ++ idLike)
 
     if (options.entries.nonEmpty) {
-      val indices = options.entries.take(2).map(named(_, "a whole number", isWhole))
-      Right(Cells(indices(0), indices(1), named(options.entries(2), "a number", isNumber)))
+      val indices = options.entries.take(2).map(named(_, "an id", _ => true))
+      Right(
+        Cells(indices(0), indices(1), options.entries.lift(2).map(named(_, "a number", isNumber)))
+      )
     } else if (stated.nonEmpty) Right(Rows(id, stated))
     else
       cells(schema).filter(_ => statedId.isEmpty).map(Right(_)).getOrElse {
@@ -133,7 +145,7 @@ object FrameLayout {
       row <- called(RowName) if schema.size == 3
       col <- called(ColName)
       value <- schema.diff(Seq(row, col)).find(isNumber)
-    } yield Cells(row, col, value)
+    } yield Cells(row, col, Some(value))
   }
 
   private def list(fields: Seq[StructField]): String =

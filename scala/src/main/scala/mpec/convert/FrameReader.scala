@@ -40,6 +40,11 @@ object FrameReader {
     FrameLayout.of(df.schema, options) match {
       case Left(reason) => throw new MpecException(s"cannot tell which matrix $Name holds: $reason")
       case Right(cells: FrameLayout.Cells) =>
+        for (field <- Seq(cells.row, cells.col).find(!FrameLayout.isWhole(_)))
+          throw new MpecException(
+            s"the column '${field.name}' is ${field.dataType.simpleString}, not a whole number: " +
+              "only similar, and multiply_entries of two tables with no shape=, take ids of any type"
+          )
         val read = entries(df, cells)
         val unused = options.id.map(id =>
           s"id='$id' is not used: entries have their own row and column numbers"
@@ -135,7 +140,7 @@ object FrameReader {
     df.selectExpr(
       s"cast(${quoted(cells.row)} as long)",
       s"cast(${quoted(cells.col)} as long)",
-      s"cast(${quoted(cells.value)} as double)"
+      cells.valueSql
     ).queryExecution
       .toRdd
       .map { row =>

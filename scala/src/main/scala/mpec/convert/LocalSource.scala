@@ -21,6 +21,8 @@ final class LocalSource(
   def describe(block: (Int, Int)): Operand =
     Operand.ofShape(rows, cols, block, sc.defaultParallelism, density).inRowOrder
 
+  override def local: Option[Matrix] = Some(load())
+
   def toBlocks(block: (Int, Int), cluster: Cluster): BlockMatrix = {
     val shape = describe(block)
     val output = Output(shape.rows, shape.cols, Operand.SparseBelow)

@@ -3,10 +3,15 @@ package mpec.convert
 import scala.language.implicitConversions
 
 import org.apache.spark.SparkContext
-import org.apache.spark.mllib.linalg.Matrix
-import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, CoordinateMatrix, IndexedRowMatrix}
+import org.apache.spark.mllib.linalg.{Matrices, Matrix}
+import org.apache.spark.mllib.linalg.distributed.{
+  BlockMatrix,
+  CoordinateMatrix,
+  IndexedRowMatrix,
+  RowMatrix
+}
 import org.apache.spark.mpecshim.Internals
-import org.apache.spark.sql.DataFrame
+import org.apache.spark.sql.{DataFrame, Dataset}
 
 /** Anything that `Mpec` takes for a matrix. The usual types convert implicitly. */
 sealed trait MatrixLike
@@ -21,12 +26,33 @@ object MatrixLike {
   def frame(df: DataFrame, options: FrameOptions): MatrixLike =
     new Unblocked((df, options), (_, role) => FrameReader.source(df, options, role))
 
+  private[mpec] def frameOf(matrix: MatrixLike): Option[(DataFrame, FrameOptions)] =
+    Some(matrix).collect { case unblocked: Unblocked => unblocked.identity }.collect {
+      case (df: Dataset[_], options: FrameOptions) => (df.asInstanceOf[DataFrame], options)
+    }
+
   implicit def fromBlocks(matrix: BlockMatrix): MatrixLike = Blocks(matrix)
 
   implicit def fromFrame(df: DataFrame): MatrixLike = frame(df, FrameOptions())
 
   implicit def fromLocal(matrix: Matrix): MatrixLike =
     new Unblocked(new Object, (sc, _) => LocalSource(sc, matrix))
+
+  implicit def fromMl(matrix: org.apache.spark.ml.linalg.Matrix): MatrixLike = fromLocal(
+    Matrices.fromML(matrix)
+  )
+
+  /** Its rows are numbered in the order of their RDD. */
+  implicit def fromRowMatrix(matrix: RowMatrix): MatrixLike = new Unblocked(
+    matrix,
+    (_, _) =>
+      RowSource(
+        matrix.rows.map(KeyedRow(0, _)),
+        "the RowMatrix",
+        numbered = false,
+        Repeatability.of(matrix.rows)
+      )
+  )
 
   implicit def fromRows(matrix: IndexedRowMatrix): MatrixLike = new Unblocked(
     matrix,

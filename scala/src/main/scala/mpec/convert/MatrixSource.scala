@@ -1,5 +1,6 @@
 package mpec.convert
 
+import org.apache.spark.mllib.linalg.Matrix
 import org.apache.spark.mllib.linalg.distributed.BlockMatrix
 import org.apache.spark.rdd.RDD
 
@@ -15,6 +16,9 @@ trait MatrixSource {
   def describe(block: (Int, Int)): Operand
 
   def toBlocks(block: (Int, Int), cluster: Cluster): BlockMatrix
+
+  /** The matrix itself, where it is on the driver. */
+  def local: Option[Matrix] = None
 
   /** What putting it in blocks takes, where that is known. */
   def making(block: (Int, Int)): Option[Making] = None

@@ -44,6 +44,17 @@ final class Operands(
     else RowRole.Inner
   }
 
+  /** Edges that meet themselves head to tail have one set of nodes, whichever end has the highest. */
+  private def asMeant(source: MatrixSource): MatrixSource = source match {
+    case edges: EntrySource.Checked
+        if terms.size > 1 && terms
+          .map(term => (identity(term), term.transposed))
+          .distinct
+          .size == 1 =>
+      edges.copy(isSquare = true)
+    case _ => source
+  }
+
   /** For each factor, its blocks, or its source and the block size to read that in. */
   private val resolved: Seq[Either[BlockMatrix, (MatrixSource, (Int, Int))]] = terms.indices.map {
     index =>
@@ -54,7 +65,7 @@ final class Operands(
             terms.indices.filter(other => identity(terms(other)) == unblocked.identity).map(role)
           val strictest = if (uses.contains(RowRole.Inner)) RowRole.Inner else uses.head
           val source =
-            sources.getOrElseUpdate(unblocked.identity, unblocked.read(sc, strictest))
+            sources.getOrElseUpdate(unblocked.identity, asMeant(unblocked.read(sc, strictest)))
           val size = (
             blockMatrix(index - 1).fold(BlockSize.MllibDefault)(_.colsPerBlock),
             blockMatrix(index + 1).fold(BlockSize.MllibDefault)(_.rowsPerBlock)

@@ -46,7 +46,7 @@ object RecordFormat {
 
   /** A null entry stands for one with a null in it. */
   object Entries extends StreamedFormat[MatrixEntry] {
-    protected def write(entry: MatrixEntry, out: ObjectOutputStream): Unit = {
+    def write(entry: MatrixEntry, out: ObjectOutputStream): Unit = {
       out.writeBoolean(entry != null)
       if (entry != null) {
         out.writeLong(entry.i)
@@ -55,12 +55,30 @@ object RecordFormat {
       }
     }
 
-    protected def read(in: ObjectInputStream): MatrixEntry =
+    def read(in: ObjectInputStream): MatrixEntry =
       if (in.readBoolean()) MatrixEntry(in.readLong(), in.readLong(), in.readDouble()) else null
 
     def addTo(fingerprint: Fingerprint, entry: MatrixEntry): Unit =
       if (entry == null) fingerprint.add(0, 0, 0)
       else fingerprint.add(Hashing.mix(entry.i, entry.j), entry.value, entry.value.abs)
+  }
+
+  object NamedEntries extends StreamedFormat[NamedEntry] {
+    protected def write(named: NamedEntry, out: ObjectOutputStream): Unit = {
+      Entries.write(if (named == null) null else named.entry, out)
+      if (named != null) {
+        out.writeObject(named.rowName)
+        out.writeObject(named.colName)
+      }
+    }
+
+    protected def read(in: ObjectInputStream): NamedEntry = {
+      val entry = Entries.read(in)
+      if (entry == null) null else NamedEntry(entry, in.readObject(), in.readObject())
+    }
+
+    def addTo(fingerprint: Fingerprint, named: NamedEntry): Unit =
+      Entries.addTo(fingerprint, if (named == null) null else named.entry)
   }
 
   object Rows extends StreamedFormat[KeyedRow] {

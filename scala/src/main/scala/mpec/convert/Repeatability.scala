@@ -55,6 +55,12 @@ object Repeatability {
     Repeatability(rows, rows && inOrder, mayMoveRows)
   }
 
+  /** Whether its first row takes no shuffle. */
+  def worksInPlace(df: DataFrame): Boolean =
+    df.queryExecution.analyzed
+      .find(step => step.children.nonEmpty && !StepsInPlace(step.nodeName))
+      .isEmpty
+
   /** A random filter moves no row, unless the rest are then dealt out in turn. */
   private def dealsByChance(step: LogicalPlan): Boolean = !StepsInPlace(step.nodeName) && {
     val random = step.collect {

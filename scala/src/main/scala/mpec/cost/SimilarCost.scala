@@ -16,7 +16,6 @@ final case class Kept(topK: Option[Int], threshold: Option[Double]) {
 /** `Mpec.similar`: a task holds some left rows and their best scores, and streams right rows past. */
 object SimilarCost {
   val name = "similar"
-  val summary = "it scores rows in batches and keeps only the best"
 
   val RowObjectBytes = 150
 
@@ -28,6 +27,29 @@ object SimilarCost {
   private val RightShare = 0.05
   private val RightBytes = (4e6, 256e6)
   private val PackBytes = 16e6
+
+  private val BytesPerOmittedPair = 24.0
+
+  /** The pairs that a search leaves out, and how many more than its share one left id may have. */
+  final case class Omitted(pairs: Double, ofOne: Double)
+  val NoneOmitted: Omitted = Omitted(0, 0)
+
+  def pairsInOneTask(cluster: Cluster): Double =
+    0.3 * cluster.heapBytes / cluster.cores / BytesPerOmittedPair
+
+  /** @param gathersRows whether the inputs are tables of entries */
+  final case class Search(kept: Kept, omitted: Omitted = NoneOmitted, gathersRows: Boolean = false)
+      extends CallCost {
+    def name: String = SimilarCost.name
+    def summary: String = "it scores rows in batches and keeps only the best"
+
+    def price(problem: Problem, work: Work): (Choice, Demand) = {
+      val layout = Layout(problem, kept, work.cluster, omitted = omitted)
+      if (gathersRows) EntriesCost.gather(problem, work)
+      val block = BlockSize(layout.packing.leftRows, layout.packing.width, layout.packing.rightRows)
+      (Choice(name, block, 1, layout.leftParts), demand(layout, work))
+    }
+  }
 
   /** The rows in a left pack and in a right one, and how many right packs are scored together. */
   final case class Packing(
@@ -42,7 +64,13 @@ object SimilarCost {
     *
     * @param valueBytes 4 where both sides are floats
     */
-  final case class Layout(problem: Problem, kept: Kept, cluster: Cluster, valueBytes: Int = 8) {
+  final case class Layout(
+      problem: Problem,
+      kept: Kept,
+      cluster: Cluster,
+      valueBytes: Int = 8,
+      omitted: Omitted = NoneOmitted
+  ) {
     import problem.{k, left, m, n, right}
 
     val isDense: Boolean = left.density.min(right.density) >= DenseFrom
@@ -80,19 +108,23 @@ object SimilarCost {
     }
 
     val leftParts: Int = {
-      val waves = math.ceil(forMemory / cluster.slots).max(1)
+      val forPairs = (omitted.pairs - omitted.ofOne) / pairsInOneTask(cluster)
+      val waves = math.ceil(forMemory.max(forPairs) / cluster.slots).max(1)
       (waves * cluster.slots)
         .min(math.ceil(m.length.toDouble / packing.leftRows))
         .min(OperatorCost.MostTasks.toDouble)
         .toInt
     }
 
-    /** More than one only where the left rows are too few to fill the cores. */
-    val rightParts: Int =
-      (cluster.slots / leftParts).toLong.min(n.length / packing.rightRows.min(16384)).toInt.max(1)
+    /** More than one only where the left rows are too few to fill the cores, or to part the pairs. */
+    val rightParts: Int = {
+      val forCores = (cluster.slots / leftParts).toLong.min(n.length / packing.rightRows.min(16384))
+      val inOnePart = omitted.ofOne + (omitted.pairs - omitted.ofOne) / leftParts
+      forCores.toDouble.max(math.ceil(inOnePart / pairsInOneTask(cluster))).toInt.max(1)
+    }
   }
 
-  def demand(layout: Layout, work: Work): Demand = {
+  private def demand(layout: Layout, work: Work): Demand = {
     import layout.{cluster, leftParts, problem, rightParts}
     for ((side, bytes) <- problem.operands.zip(Seq(layout.leftBytes, layout.rightBytes))) {
       work.scan(side).add(Term.DeserializedBytes, bytes)
@@ -105,6 +137,9 @@ object SimilarCost {
     scoring.add(Term.NetworkBytes, read * cluster.remoteShare)
     scoring.receive(read * cluster.remoteShare)
     scoring.add(Term.ObjectShuffleBytes, 4 * layout.kept.bytes(problem))
+    val pairs = layout.omitted.pairs
+    if (pairs > 0) work.stage(cluster.slots.toDouble, 0).add(Term.BlockShuffleBytes, 16 * pairs)
+    scoring.add(Term.DeserializedBytes, 16 * pairs)
     if (layout.isDense) {
       // Single precision runs at twice the speed, and then every score is looked at once.
       val term = if (cluster.kernel.native) Term.NativeBlasSeconds else Term.JvmBlasSeconds
@@ -120,7 +155,9 @@ object SimilarCost {
       )
     }
     val perTask =
-      layout.heldBytes / leftParts + 2 * layout.passingBytes.min(layout.rightBytes) + 16e6
+      layout.heldBytes / leftParts + 2 * layout.passingBytes.min(
+        layout.rightBytes
+      ) + 16e6 + BytesPerOmittedPair * pairs / tasks
     Demand(tasks, layout.leftBytes + layout.rightBytes, cluster.tasksAtOnce(tasks) * perTask)
   }
 }

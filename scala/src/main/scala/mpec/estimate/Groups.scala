@@ -15,7 +15,12 @@ final case class Groups(
     isClustered: Boolean = false,
     isGuess: Boolean = false
 ) {
-  override def toString: String = names.take(4).map(name => s"`$name`").mkString(", ")
+  override def toString: String = names
+    .take(4)
+    .map(name =>
+      if (name.startsWith("_groupingexpression")) "the grouping expression" else s"`$name`"
+    )
+    .mkString(", ")
 }
 
 object Groups {

@@ -59,7 +59,7 @@ object HistoryTab {
     news.flatMap(_.row),
     news.flatMap(_.detail),
     news.flatMap(_.savings).lastOption.getOrElse(Board.NoSavings),
-    Some(Tab.whole(run, news.flatMap(_.finding)))
+    Some(Tab.whole(run, news.flatMap(_.finding), news.flatMap(_.detail)))
   )
 
   private def json(run: AnalysedRun, news: Seq[TabNews]) = {

@@ -94,7 +94,13 @@ final class RemoteFrame(schemaJson: String, planText: String, options: FrameOpti
     )
     val crosses = NestedLoop.findFirstIn(planText).isDefined && schema.count(FrameLayout.isList) > 1
     val workload =
-      Workload(Metrics(0, 0, 0, 0), advisor.cluster, shape.map(_._1).filter(_ => isMatrix), crosses)
+      Workload(
+        Metrics(0, 0, 0, 0),
+        advisor.cluster,
+        shape.map(_._1).filter(_ => isMatrix),
+        crosses,
+        isSparse = shape.exists(_._2 < 1)
+      )
     advisor
       .copy(call = Call(Language.Python, frame = Some("df"), hasRdds = false))
       .assuming(guesses.flatten)

@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost.{Blas, Cluster, Occasion, OperatorCost, Problem}
+import mpec.cost.{Blas, Cluster, EntriesCost, Occasion, OperatorCost, PcaCost, Problem}
 import mpec.model.{Corrections, TimeModel, Warmth}
 import mpec.query.QuerySummary
 import mpec.rules.{Agreement, Finding, Severity, Workload}
@@ -66,15 +66,21 @@ final case class Advisor(
   private def advise(problem: Problem, splits: Int): Advice = {
     val plans =
       withMllib(problem, pricer.plain(problem, splits), forecast(problem, tunedPlan(problem)))
-    val timed = if (call.isTuned || problem.kept.isDefined) plans.tuned else plans.current
+    val timed = if (call.isTuned || call.only(problem).isDefined) plans.tuned else plans.current
     val findings = rules.onMultiply(plans, this)
+    val passes = call.asked.collect {
+      case _: PcaCost if !PcaCost.isExact(problem.n.length.toDouble, cluster) =>
+        s"It takes ${PcaCost.UsualPasses} passes: fewer if the components stand out, and up to four times as many if none does."
+    }
     val passing = problem.kept.filter(_.topK.isEmpty).map(_ => "Few scores pass the threshold.")
     Advice(
       problem.toString,
       Some(new Explanation(plans, this)),
       findings,
       model.basis,
-      assumptions ++ passing ++ blasAssumption ++ timeAssumptions(timed) ++ warmUpAssumption(
+      assumptions ++ passing ++ passes ++ blasAssumption ++ timeAssumptions(
+        timed
+      ) ++ warmUpAssumption(
         plans
       )
     )
@@ -85,8 +91,17 @@ final case class Advisor(
     Plans(problem, current, if (best eq plain) current else forecast(problem, best), tuned)
   }
 
-  /** `Mpec.multiply` does not know what will be done with its product. */
   private def tunedPlan(problem: Problem): Plan =
+    call
+      .only(problem)
+      .orElse(Some(EntriesCost).filter(_ => problem.isTooSparseForBlocks && !call.hasBlocks))
+      .fold(inBlocks(problem))(pricer.call(problem, _))
+
+  /** Of `Mpec.multiplyEntries`. */
+  def entries(problem: Problem): Plan = forecast(problem, pricer.call(problem, EntriesCost))
+
+  /** `Mpec.multiply` does not know what will be done with its product. */
+  private def inBlocks(problem: Problem): Plan =
     if (!occasion.isCollected) planner.tuned(problem)
     else {
       val unaware = new Planner(pricer.copy(occasion = occasion.copy(driverCopies = 0)))
@@ -138,12 +153,17 @@ final case class Advisor(
 
   private def warmUpAssumption(plans: Plans): Option[String] = {
     import plans.{current, tuned}
+    val runsMllib = current.fits && !call.isTuned && call.only(plans.problem).isEmpty
     def both(seconds: Plan => Double) =
-      s"${Units.seconds(seconds(current))}, or ${Units.seconds(seconds(tuned))} tuned"
+      if (!runsMllib) Units.seconds(seconds(tuned))
+      else s"${Units.seconds(seconds(current))}, or ${Units.seconds(seconds(tuned))} tuned"
     val extra = (plan: Plan) =>
       if (warmth.isEmpty) forecast.warmUpSeconds(plans.problem, plan, Warmth())
       else plan.warmUpSeconds
-    if (Seq(current, tuned).forall(plan => extra(plan) < Advisor.WarmUpWorthAWord * plan.seconds))
+    if (
+      (tuned +: Seq(current).filter(_ => runsMllib))
+        .forall(plan => extra(plan) < Advisor.WarmUpWorthAWord * plan.seconds)
+    )
       None
     else if (warmth.isEmpty)
       Some(

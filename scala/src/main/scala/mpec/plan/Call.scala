@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost.Kept
+import mpec.cost.{CallCost, EntriesCost, Kept, PcaCost, Problem, SimilarCost}
 import mpec.util.Language
 
 /** How a caller asked about a product, so that a fix is a call that this caller can make.
@@ -8,6 +8,8 @@ import mpec.util.Language
   * @param keywords the caller's Python keywords for a DataFrame's columns
   * @param frame the expression for a DataFrame whose Gram product this is
   * @param isTuned whether mpec's plan runs, and not MLlib's
+  * @param asked a call other than a multiply, that was asked about
+  * @param hasBlocks whether an operand is in blocks already, which a multiply then keeps to
   * @param hasRdds false over Spark Connect
   */
 final case class Call(
@@ -16,6 +18,8 @@ final case class Call(
     keywords: String = "",
     frame: Option[String] = None,
     isTuned: Boolean = false,
+    asked: Option[CallCost] = None,
+    hasBlocks: Boolean = false,
     hasRdds: Boolean = true
 ) {
   def isPython: Boolean = language == Language.Python
@@ -25,17 +29,35 @@ final case class Call(
 
   def multiplyEntries: String = named("multiply_entries", "multiplyEntries", operands)
 
-  def similar(kept: Kept): String = {
+  /** It scores rows against rows, so the right side of a product is turned. */
+  def similar(kept: Kept, isDot: Boolean = false): String = {
+    val (left, right) = (turned("a", transposed._1), turned("b", !transposed._2))
     val wanted = kept.topK.map(count => language.pick(s"top_k=$count", s"topK = Some($count)")) ++
-      kept.threshold.map(least => language.pick(s"threshold=$least", s"threshold = Some($least)"))
-    named("similar", "similar", language.pick(Seq("a", "b"), Seq("a", "Some(b)")) ++ wanted)
+      kept.threshold.map(least =>
+        language.pick(s"threshold=$least", s"threshold = Some($least)")
+      ) ++
+      Seq(language.pick("metric=\"dot\"", "metric = \"dot\"")).filter(_ => isDot || !transposed._2)
+    named("similar", "similarRows", Seq(left, language.pick(right, s"Some($right)")) ++ wanted)
+  }
+
+  private def turned(side: String, isTurned: Boolean) =
+    if (isTurned) side + language.pick(".transpose()", ".transpose") else side
+
+  /** What the caller will run, where that is no multiply. */
+  def only(problem: Problem): Option[CallCost] =
+    asked.orElse(problem.kept.map(SimilarCost.Search(_)))
+
+  def of(cost: CallCost): String = cost match {
+    case search: SimilarCost.Search => similar(search.kept)
+    case EntriesCost => multiplyEntries
+    case PcaCost(components) => s"mpec.ml.PCA(k=$components)"
+    case _ => named(cost.name, cost.name, Seq("a", "b"))
   }
 
   /** MLlib's own call. PySpark's has no splits. */
   def plain(splits: Int): String = {
-    val flip = language.pick(".transpose()", ".transpose")
     val more = if (splits > 1 && !isPython) s", $splits" else ""
-    s"a${if (transposed._1) flip else ""}.multiply(b${if (transposed._2) flip else ""}$more)"
+    s"${turned("a", transposed._1)}.multiply(${turned("b", transposed._2)}$more)"
   }
 
   /** Lines to paste, which leave `expression` in `product`. */

@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost.SimilarCost
+import mpec.cost.{CallCost, EntriesCost}
 import mpec.messages.{ConsideredPlan, ExplanationFields}
 
 /** One way for the caller to get the product.
@@ -19,20 +19,30 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
   /** What the caller runs, and what would be better, the best first. */
   private[mpec] lazy val routes: Seq[Route] = {
     import advisor.call
-    val asItIs = Route("as it is", current, s"MLlib on ${current.layoutText}")
-    def own(name: String) = Route(name.takeWhile(_ != '('), tuned, method(tuned))
-    problem.kept match {
-      case Some(kept) => Seq(own(call.similar(kept)), asItIs.copy(label = "whole product"))
-      case None if call.isTuned => Seq(own(call.multiply), asItIs.copy(label = "plain MLlib"))
-      case None if problem.isTooSparseForBlocks => Seq(asItIs)
-      case None => Seq(asItIs, own(call.multiply))
+    val collected = if (advisor.occasion.isCollected) "; then toLocalMatrix()" else ""
+    val asItIs = Route(
+      "as it is",
+      current,
+      s"MLlib ${if (problem.innerBlocksMatch) "on" else "refuses"} ${current.layoutText}$collected"
+    )
+    def own(cost: CallCost, plan: Plan) =
+      Route(call.of(cost).takeWhile(_ != '('), plan, cost.summary)
+    lazy val multiplied = {
+      val cost = advisor.pricer.operator(tuned.operator)
+      Route(call.multiply.takeWhile(_ != '('), tuned, s"${cost.name}, ${cost.summary}$collected")
+    }
+    call.only(problem) match {
+      case Some(cost) =>
+        own(cost, tuned) +: Seq(asItIs.copy(label = "whole product")).filter(_ =>
+          problem.kept.isDefined
+        )
+      case None
+          if problem.isTooSparseForBlocks && (!call.isTuned || tuned.operator == EntriesCost.name) =>
+        Seq(own(EntriesCost, advisor.entries(problem)), asItIs)
+      case None if call.isTuned => Seq(multiplied, asItIs.copy(label = "plain MLlib"))
+      case None => Seq(asItIs, multiplied)
     }
   }
-
-  private def method(plan: Plan) =
-    advisor.operators
-      .find(_.name == plan.operator)
-      .fold(SimilarCost.summary)(cost => s"${cost.name}, ${cost.summary}")
 
   /** Those three, and the best plan of each operator in the present blocks. */
   lazy val considered: Seq[(String, Plan)] =

@@ -82,16 +82,17 @@ final case class Pricer(
   }
 
   /** What `Mpec.similar` would do. */
-  def similar(problem: Problem, kept: Kept): Plan = {
-    val (layout, work) = (SimilarCost.Layout(problem, kept, cluster), new Work(cluster))
-    val block = BlockSize(layout.packing.leftRows, layout.packing.width, layout.packing.rightRows)
-    total(
-      problem,
-      problem,
-      Choice(SimilarCost.name, block, 1, layout.leftParts),
-      work,
-      SimilarCost.demand(layout, work)
-    )
+  def similar(problem: Problem, kept: Kept): Plan = call(problem, SimilarCost.Search(kept))
+
+  def call(problem: Problem, cost: CallCost): Plan = {
+    val work = new Work(cluster)
+    val (choice, demand) = cost.price(problem, work)
+    // These calls cache no blocks, and make none.
+    def loose(side: Operand) = side.copy(storage = Storage.Uncached)
+    val cached =
+      if (problem.kept.isDefined) problem
+      else problem.copy(loose(problem.left), loose(problem.right))
+    total(cached, problem, choice, work, demand)
   }
 
   /** What any plan must cost: the arithmetic. */

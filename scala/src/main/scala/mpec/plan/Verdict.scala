@@ -8,11 +8,12 @@ import mpec.util.Units
 /** One line: what will happen, and the one best thing to do. */
 object Verdict {
   private val NoChange = "Nothing to change."
+  private val SecondsWorthAWord = 0.5
 
   def ofProduct(plans: Plans, advisor: Advisor, findings: Seq[Finding]): String = {
     import advisor.call
     import plans.{current, problem, tuned}
-    val route = problem.kept.map(call.similar).orElse(Some(own(tuned)).filter(_ => call.isTuned))
+    val route = call.only(problem).map(call.of).orElse(Some(own(tuned)).filter(_ => call.isTuned))
     val plan = if (route.isDefined) tuned else current
     val start =
       outlook(problem, plan, route, if (advisor.occasion.isCollected) " to collect" else "")
@@ -20,7 +21,12 @@ object Verdict {
       case Some(found) if found.severity == Severity.Error => s"${found.headline}. ${fixOf(found)}"
       case Some(found) =>
         s"$start, but ${found.headline.replace(problem.toString, "it")}. ${fixOf(found)}"
-      case None => unchanged(start, plan)
+      case None =>
+        val small =
+          findings.find(_.wastedSeconds.exists(_ >= SecondsWorthAWord)).filter(_ => plan.fits)
+        small.fold(unchanged(start, plan))(found =>
+          s"$start. Optional: ${found.grounds.remedies.head.brief}"
+        )
     }
   }
 
@@ -37,7 +43,7 @@ object Verdict {
         val headline = gram.fold(found.headline)(product =>
           found.headline.replace(product.toString, "its Gram product")
         )
-        s"${query.outlook}, but $headline. ${fixOf(found)}"
+        s"${query.outlook.stripSuffix(", fits")}, but $headline. ${fixOf(found)}"
       case None if query.fits.contains(true) && query.seconds.isDefined =>
         s"${query.outlook}. $NoChange"
       case None if query.fits.contains(false) => s"${query.outlook}."

@@ -32,7 +32,7 @@ final case class Pipeline(
 final class Stage(
     val pipeline: Pipeline,
     perTask: Counts,
-    onDriver: Counts,
+    val onDriver: Counts,
     slots: Int,
     val shuffleBytes: Double = 0,
     val packedBytes: Double = 0

@@ -20,7 +20,8 @@ final case class Rules(disabled: Set[String]) extends Rulebook {
   def onMultiply(plans: Plans, advisor: Advisor): Seq[Finding] = {
     // What is wrong with MLlib's whole product is nothing to one who will not compute it.
     val skipsMllib = plans.problem.kept.isDefined || advisor.call.isTuned && plans.tuned.fits
-    val rules = if (skipsMllib) Seq(ResultTooLarge) else Rules.multiply
+    val makesNoProduct = advisor.call.asked.isDefined && plans.problem.kept.isEmpty
+    val rules = if (makesNoProduct) Nil else if (skipsMllib) Seq(ResultTooLarge) else Rules.multiply
     check(rules, MultiplyFacts(plans, advisor))
   }
 

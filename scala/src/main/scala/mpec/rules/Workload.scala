@@ -29,7 +29,8 @@ final case class Workload(
     cluster: Cluster,
     width: Option[Long] = None,
     crossesVectors: Boolean = false,
-    language: Language = Language.Python
+    language: Language = Language.Python,
+    isSparse: Boolean = false
 ) extends Usage
 
 object Workload {

@@ -87,7 +87,8 @@ private[session] final class FrameAdvisor(
       advisor.cluster,
       matrix.filter(_ => isMatrix).map(_.cols.length),
       fresh.crossesVectors,
-      advisor.call.language
+      advisor.call.language,
+      matrix.exists(_.density < 1)
     )
     advisor
       .assuming(

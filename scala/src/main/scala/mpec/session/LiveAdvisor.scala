@@ -5,8 +5,8 @@ import org.apache.spark.sql.DataFrame
 import mpec.MpecException
 import mpec.blocks.Describer
 import mpec.conf.MpecConf
-import mpec.convert.{FrameOptions, Multiplicand, Operands}
-import mpec.cost.{Kept, Occasion, Problem}
+import mpec.convert.{EntryTable, FrameOptions, MatrixLike, Multiplicand, Operands}
+import mpec.cost.{EntriesCost, Kept, Occasion, Operand, Problem, ProjectionCost, SimilarCost}
 import mpec.home.History
 import mpec.multiply.Probing
 import mpec.plan.{Advice, Advisor, Call}
@@ -32,12 +32,50 @@ final class LiveAdvisor(
       kept: Option[Kept] = None,
       driverCopies: Double = 0
   ): Advice = {
-    val (problem, found) = posed(left, right, exact, kept)
+    val sides = Seq(left, right)
+    val tables = EntryTable
+      .both(sides)
+      .filter(found => kept.isDefined || !found._1.isNumbered || !found._2.isNumbered)
+    val (problem, found) = tables.fold(posed(left, right, exact, kept))(ofTables(_, sides, kept))
+    val asked = (kept, call.asked) match {
+      case (Some(_), Some(search: SimilarCost.Search)) =>
+        Some(search.copy(gathersRows = tables.isDefined))
+      case (Some(wanted), _) => Some(SimilarCost.Search(wanted, gathersRows = tables.isDefined))
+      case (None, other) => other.orElse(tables.map(_ => EntriesCost))
+    }
+    val hasBlocks = sides.exists(_.matrix.isInstanceOf[MatrixLike.Blocks])
     val advisor = found.copy(
       occasion = found.occasion.copy(driverCopies = driverCopies, isSurveyed = true),
-      call = call.copy(transposed = (left.transposed, right.transposed))
+      call = call.copy(
+        transposed = (left.transposed, right.transposed),
+        asked = asked,
+        hasBlocks = hasBlocks
+      )
     )
-    shown(advisor.withClusterFindings(advisor.multiply(problem, splits)))
+    session.shown(advisor.withClusterFindings(advisor.multiply(problem, splits)))
+  }
+
+  /** Ids have no order, so the side with more inner ones is taken to have all of the other's. */
+  private def ofTables(
+      tables: (EntryTable, EntryTable),
+      terms: Seq[Multiplicand],
+      kept: Option[Kept]
+  ): (Problem, Advisor) = {
+    val sides = Seq(tables._1, tables._2).zip(terms).map { case (table, term) =>
+      if (term.transposed) table.operand.transpose else table.operand
+    }
+    val inner = sides(0).cols.length.max(sides(1).rows.length)
+    def widened(side: Operand) = side.copy(
+      cols = side.cols.copy(length = inner),
+      density = side.density * side.cols.length / inner
+    )
+    val isGram = (tables._1 eq tables._2) && terms(0).transposed != terms(1).transposed
+    val problem =
+      Problem(widened(sides(0)), widened(sides(1).transpose).transpose, isGram, kept = kept)
+    (
+      problem,
+      retarget(session.planning.advisor(Probing.All, new Describer(session.sc).otherCachedBytes()))
+    )
   }
 
   /** The product as the planner sees it, and an advisor that knows how its inputs come about. */
@@ -51,12 +89,12 @@ final class LiveAdvisor(
       session.sc,
       session.planning.cluster,
       Seq(left, right),
-      ignoresOrder = kept.isDefined
+      ignoresOrder = kept.isDefined || call.asked.contains(ProjectionCost)
     )
     val describer = new Describer(session.sc)
     val sides = operands.describe(describer, exact)
     val guesses = sides.collect {
-      case (side, None) =>
+      case (side, None) if kept.isEmpty && call.asked.isEmpty =>
         s"The $side input is first put in blocks of ${side.rows.blockSize}x${side.cols.blockSize}, and for MLlib cached."
       case (side, Some(live)) if live.survey.isEmpty =>
         s"Every block of the $side input is like the one sampled: pass exact=True to read them all."
@@ -77,17 +115,11 @@ final class LiveAdvisor(
     val advisor = retarget(session.planning.advisor(Probing.Never, others))
     val isWrapped = !call.isPython && options != FrameOptions()
     val ofFrame = call.copy(frame = Some(if (isWrapped) "Mpec.frame(df, options)" else "df"))
-    shown(
+    session.shown(
       withLastRun(
         new FrameAdvisor(session, advisor.copy(call = ofFrame), df, purpose)(options, exact)
       )
     )
-  }
-
-  /** Its verdict goes to the log and the tab too. */
-  private def shown(advice: Advice): Advice = {
-    if (session.board.asked(advice)) Log.info(advice.verdict)
-    advice
   }
 
   /** Adds what called for action in this application's last run. */

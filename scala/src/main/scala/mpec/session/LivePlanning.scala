@@ -33,7 +33,7 @@ final class LivePlanning(
       .corrected(live.environment.advisor(seen, Some(sc.master)))
       .assuming(LiveCluster.assumptions(sc))
       .copy(defaultParallelism = defaultParallelism, lending = lending, mostExecutors = grantable)
-      .copy(warmth = Some(speeds.warmth(ownRuns.get)), call = Call(live.language))
+      .copy(warmth = Some(speeds.warmth(ownRuns.get)), call = Call(live.language, hasBlocks = true))
   }
 
   /** Every application pays for this, so it loads no model and times no BLAS. */

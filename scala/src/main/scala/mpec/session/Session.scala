@@ -6,6 +6,7 @@ import org.apache.spark.mpecshim.Internals
 import mpec.MpecException
 import mpec.conf.Settings
 import mpec.home.Home
+import mpec.plan.Advice
 import mpec.util.{Language, Log}
 
 /** The parts of mpec that belong to one SparkContext, shared by the listener and the API. */
@@ -27,6 +28,12 @@ final class Session private (val sc: SparkContext) {
 
   /** mpec's own settings, as the application began with them. */
   val statedAtStart: Map[String, String] = Settings.of(live.atStart).stated
+
+  /** The verdict of advice that the application asked for goes to the log and the tab too. */
+  def shown(advice: Advice): Advice = {
+    if (board.asked(advice)) Log.info(advice.verdict)
+    advice
+  }
 
   def refresh(): Unit = live.refresh()
 }

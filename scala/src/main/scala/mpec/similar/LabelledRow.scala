@@ -8,17 +8,19 @@ import org.apache.spark.sql.DataFrame
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.types.{ArrayType, FloatType}
 
-import mpec.convert.{FrameLayout, FrameReader, KeyedRow}
+import mpec.convert.{FrameLayout, FrameReader, IdColumn, KeyedRow}
 import mpec.util.Hashing
 
 /** A vector with its id.
   *
   * @param key a hash of both
+  * @param code the id's, as `IdColumn` gives it
   * @param id as Spark holds it internally
   * @param indices the column of each value; null for a dense vector
   */
 private[similar] final case class LabelledRow(
     key: Long,
+    code: Long,
     id: Any,
     size: Int,
     nonZeros: Int,
@@ -52,12 +54,12 @@ private[similar] object LabelledRow {
   }
 
   /** A row with a null in it is null. */
-  def read(df: DataFrame, layout: FrameLayout.Rows): RDD[LabelledRow] = {
+  def read(df: DataFrame, layout: FrameLayout.Rows, ids: IdColumn): RDD[LabelledRow] = {
     val (id, idType) = (FrameReader.quoted(layout.id.get), layout.id.get.dataType)
     val (isVector, isFloats) = (FrameLayout.isVector(layout.values.head), areFloats(layout))
     val column =
       if (isFloats) FrameReader.quoted(layout.values.head) else FrameReader.valuesOf(layout)
-    df.selectExpr(s"xxhash64($id)", column, id).queryExecution.toRdd.map { row =>
+    df.selectExpr(ids.codeSql, column, id).queryExecution.toRdd.map { row =>
       def labelled(size: Int, indices: Array[Int], values: Values) =
         measured(row.getLong(0), InternalRow.copyValue(row.get(2, idType)), size, indices, values)
       if (row.isNullAt(1) || row.isNullAt(2)) null
@@ -75,9 +77,9 @@ private[similar] object LabelledRow {
   }
 
   /** One pass gives the hash and the length: each waits on its last step, and so hides the other. */
-  private def measured(seed: Long, id: Any, size: Int, indices: Array[Int], values: Values) = {
+  def measured(code: Long, id: Any, size: Int, indices: Array[Int], values: Values): LabelledRow = {
     val length = values.length
-    var hash = seed
+    var hash = Hashing.mix(0, code)
     var squaredNorm = 0.0
     var at, nonZeros = 0
     while (at < length) {
@@ -88,6 +90,6 @@ private[similar] object LabelledRow {
       at += 1
     }
     val key = Hashing.mix(hash, java.util.Arrays.hashCode(indices).toLong)
-    LabelledRow(key, id, size, nonZeros, squaredNorm, indices, values)
+    LabelledRow(key, code, id, size, nonZeros, squaredNorm, indices, values)
   }
 }

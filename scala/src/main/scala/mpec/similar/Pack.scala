@@ -3,11 +3,13 @@ package mpec.similar
 /** Some rows, in a few flat arrays.
   *
   * @param keys a hash of each row
+  * @param seats each row's number in `Excluded`
   * @param starts where each row begins in `values`, and where the last ends
   * @param indices the column of each value; null for dense rows
   */
 private[similar] final class Pack(
     val keys: Array[Long],
+    val seats: Array[Int],
     val ids: Array[Any],
     val squaredNorms: Array[Double],
     val starts: Array[Int],
@@ -28,10 +30,11 @@ private[similar] final class Pack(
 }
 
 private[similar] object Pack {
-  def apply(some: Seq[LabelledRow], dense: Boolean): Pack = {
+  def apply(some: Seq[LabelledRow], dense: Boolean, seat: Long => Int): Pack = {
     val rows = some.map(row => if (dense) row.toDense else row.toSparse)
     new Pack(
       rows.map(_.key).toArray,
+      rows.map(row => seat(row.code)).toArray,
       rows.map(_.id).toArray,
       rows.map(_.squaredNorm).toArray,
       rows.scanLeft(0)(_ + _.values.length).toArray,

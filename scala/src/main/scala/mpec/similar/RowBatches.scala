@@ -9,7 +9,7 @@ import mpec.convert.{Fingerprint, RecordFormat}
 
 /** Rows as bytes: their ids in one Java stream, and then their numbers, copied in bulk. */
 private object RowBatches extends RecordFormat[LabelledRow] {
-  private val HeaderBytes = 32
+  private val HeaderBytes = 40
   private val Dense = -1
 
   def addTo(fingerprint: Fingerprint, row: LabelledRow): Unit =
@@ -46,7 +46,12 @@ private object RowBatches extends RecordFormat[LabelledRow] {
     buffer.putInt(ids.size).put(ids.toByteArray)
     for (row <- rows if row != null) {
       import row.{indices, values}
-      buffer.putLong(row.key).putDouble(row.squaredNorm).putInt(row.size).putInt(row.nonZeros)
+      buffer
+        .putLong(row.key)
+        .putLong(row.code)
+        .putDouble(row.squaredNorm)
+        .putInt(row.size)
+        .putInt(row.nonZeros)
       buffer
         .putInt(if (indices == null) Dense else indices.length)
         .putInt(if (values.floats != null) 4 else 8)
@@ -59,7 +64,7 @@ private object RowBatches extends RecordFormat[LabelledRow] {
   }
 
   private def read(id: Any, buffer: ByteBuffer): LabelledRow = {
-    val (key, squaredNorm) = (buffer.getLong(), buffer.getDouble())
+    val (key, code, squaredNorm) = (buffer.getLong(), buffer.getLong(), buffer.getDouble())
     val (size, nonZeros, stored) = (buffer.getInt(), buffer.getInt(), buffer.getInt())
     val length = if (stored == Dense) size else stored
     val values =
@@ -70,7 +75,7 @@ private object RowBatches extends RecordFormat[LabelledRow] {
     if (values.floats != null) buffer.asFloatBuffer().get(values.floats)
     else buffer.asDoubleBuffer().get(values.doubles)
     skip(buffer, values.bytes)
-    LabelledRow(key, id, size, nonZeros, squaredNorm, indices, values)
+    LabelledRow(key, code, id, size, nonZeros, squaredNorm, indices, values)
   }
 
   private def skip(buffer: Buffer, bytes: Int): Unit = {

@@ -1,7 +1,12 @@
 package mpec.similar
 
 /** @param skipsOwnId whether a row is not to be paired with one of the same id */
-private final case class Metric(isCosine: Boolean, skipsOwnId: Boolean, order: Ordering[Any]) {
+private final case class Metric(
+    isCosine: Boolean,
+    skipsOwnId: Boolean,
+    order: Ordering[Any],
+    excluded: Excluded
+) {
 
   /** One square root, so that a vector's cosine with its equal is exactly 1. */
   def score(dot: Double, leftSquared: Double, rightSquared: Double): Double =
@@ -10,7 +15,10 @@ private final case class Metric(isCosine: Boolean, skipsOwnId: Boolean, order: O
     else (dot / math.sqrt(leftSquared * rightSquared)).max(-1).min(1)
 
   def skips(left: Pack, row: Int, right: Pack, col: Int): Boolean =
-    skipsOwnId && order.equiv(left.ids(row), right.ids(col))
+    excluded.has(left.seats(row), right.seats(col)) || skipsOwnId && order.equiv(
+      left.ids(row),
+      right.ids(col)
+    )
 
   /** False if the score was too low, or lost a tie. */
   def offer(left: Pack, row: Int, right: Pack, col: Int, dot: Double, best: Best): Boolean =

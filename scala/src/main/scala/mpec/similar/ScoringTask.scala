@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.types.DataType
 
 import mpec.cost.{Kept, SimilarCost}
+import mpec.util.Numbering
 
 /** Holds one partition's left packs, while the right ones stream past. */
 private final case class ScoringTask(
@@ -20,18 +21,23 @@ private final case class ScoringTask(
 ) {
   import packing.isDense
 
-  def run(lefts: Iterator[Array[Byte]], rights: Iterator[Array[Byte]]): Iterator[Row] = {
-    val metric = Metric(isCosine, skipsOwnId, TypeUtils.getInterpretedOrdering(rightType))
+  def run(
+      lefts: Iterator[Array[Byte]],
+      rights: Iterator[Array[Byte]],
+      pairs: Iterator[Array[Long]]
+  ): Iterator[Row] = {
+    val (order, leftCodes) = (TypeUtils.getInterpretedOrdering(rightType), new Numbering)
     def newBest() = new Best(
       kept.topK.getOrElse(Int.MaxValue),
       kept.threshold.getOrElse(Double.NegativeInfinity),
-      metric.order
+      order
     )
     val held = distinctlyKeyed(lefts.flatMap(RowBatches.decode))
       .grouped(packing.leftRows)
-      .map(rows => new Held(Pack(rows, isDense), Array.fill(rows.size)(newBest())))
+      .map(rows => new Held(Pack(rows, isDense, leftCodes.add), Array.fill(rows.size)(newBest())))
       .toVector
 
+    val metric = Metric(isCosine, skipsOwnId, order, new Excluded(leftCodes, pairs))
     val (leftId, rightId) = (createToScalaConverter(leftType), createToScalaConverter(rightType))
     def drain(left: Held) = Iterator.range(0, left.pack.rows).flatMap { row =>
       lazy val own = leftId(left.pack.ids(row))
@@ -53,12 +59,17 @@ private final case class ScoringTask(
   private def scorers(rows: Iterator[LabelledRow], metric: Metric): Iterator[Scorer] = {
     val groups = rows.grouped(packing.rightRows)
     if (!isDense)
-      groups.map(own => new SparseScorer(Pack(own.sortBy(_.id)(metric.order), isDense), metric))
+      groups.map(own =>
+        new SparseScorer(
+          Pack(own.sortBy(_.id)(metric.order), isDense, metric.excluded.seatOf),
+          metric
+        )
+      )
     else {
       val scratch =
         new DenseScorer.Scratch(packing.leftRows, packing.rightRows, packing.width, kept.topK)
       groups
-        .map(Pack(_, isDense))
+        .map(Pack(_, isDense, metric.excluded.seatOf))
         .grouped(packing.rightPacks)
         .map(packs => new DenseScorer(packs.toVector, metric, scratch))
     }

@@ -2,32 +2,21 @@ package mpec.similar
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.DataFrame
-import org.apache.spark.sql.catalyst.expressions.RowOrdering
-import org.apache.spark.sql.types.DataType
 
 import mpec.MpecException
-import mpec.convert.{FrameLayout, FrameOptions, Repeatability, Scan}
+import mpec.convert.{FrameLayout, FrameOptions, IdColumn, Repeatability, Scan}
 import mpec.cost.{BlockSize, Operand, SimilarCost}
 
-/** A DataFrame's rows with their ids. One pass finds their size, and anything wrong with them. */
-private final class Side(df: DataFrame, options: FrameOptions, name: String) {
-  private def refuse(problem: String): Nothing = throw new MpecException(s"$name $problem")
+/** Rows with their ids. One pass finds their size, and anything wrong with them. */
+private final class Side(
+    input: RDD[LabelledRow],
+    val ids: IdColumn,
+    val valueBytes: Int,
+    repeats: Boolean
+) {
+  private def refuse(problem: String): Nothing = throw new MpecException(s"${ids.owner} $problem")
 
-  private val layout = FrameLayout.of(df.schema, options) match {
-    case Right(found @ FrameLayout.Rows(Some(_), _)) => found
-    case Right(_) =>
-      refuse("needs an id column and a vector column: name them with id= and vector=")
-    case Left(reason) => refuse(s"holds no vectors that mpec can tell: $reason")
-  }
-
-  val idType: DataType = layout.id.get.dataType
-  if (!RowOrdering.isOrderable(idType))
-    refuse(s"has ids of type ${idType.simpleString}, which cannot be ordered to break ties")
-
-  val valueBytes: Int = if (LabelledRow.areFloats(layout)) 4 else 8
-
-  private val scan = Side.scan(df, LabelledRow.read(df, layout), name)
-
+  private val scan = Side.scan(input, ids.owner, repeats)
   val rows: RDD[LabelledRow] = scan.records
 
   private val tallies = scan.tallies.filter(_(0) > 0)
@@ -69,8 +58,30 @@ private object Side {
   private val LongestVector = 1e75
   private val ShortestVector = 1e-75
 
-  private def scan(df: DataFrame, rows: RDD[LabelledRow], name: String) =
-    Scan(rows, RowBatches, name, keepsCopy = !Repeatability.of(df, rows).rows)(tally)
+  def of(df: DataFrame, options: FrameOptions, name: String): Side =
+    FrameLayout.of(df.schema, options) match {
+      case Right(layout @ FrameLayout.Rows(Some(id), _)) =>
+        val ids = IdColumn(id, name)
+        val rows = LabelledRow.read(df, layout, ids)
+        new Side(
+          rows,
+          ids,
+          if (LabelledRow.areFloats(layout)) 4 else 8,
+          Repeatability.of(df, rows).rows
+        )
+      case Right(_) =>
+        throw new MpecException(
+          s"$name needs an id column and a vector column: name them with id= and vector=; for a table of " +
+            "(row, column, value), name those with Frame(df, entries=)"
+        )
+      case Left(reason) =>
+        throw new MpecException(
+          s"$name holds no vectors that mpec can tell: $reason. For a table of (row, column, value), name those with Frame(df, entries=)"
+        )
+    }
+
+  private def scan(rows: RDD[LabelledRow], name: String, repeats: Boolean) =
+    Scan(rows, RowBatches, name, keepsCopy = !repeats)(tally)
 
   /** Rows, nulls, vectors that are not finite, non-zero values, the least and most columns,
     * stored values, and vectors that are too short.

@@ -5,11 +5,11 @@ import java.util.Locale
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.types.{DoubleType, LongType}
 import org.apache.spark.sql.{DataFrame, Row}
-import org.apache.spark.{NarrowDependency, Partition, TaskContext}
+import org.apache.spark.{NarrowDependency, OneToOneDependency, Partition, TaskContext}
 
 import mpec.MpecException
 import mpec.blocks.BlockShuffle
-import mpec.convert.{FrameOptions, FrameWriter}
+import mpec.convert.{EntryTable, FrameOptions, FrameWriter}
 import mpec.cost.{Cluster, Kept, Problem, SimilarCost}
 import mpec.util.Hashing
 
@@ -25,6 +25,7 @@ object Similarity {
       second: Option[Input],
       metric: String,
       kept: Kept,
+      exclude: Option[DataFrame],
       cluster: Cluster
   ): DataFrame = {
     val isCosine = metric.toLowerCase(Locale.ROOT) match {
@@ -32,13 +33,12 @@ object Similarity {
       case "dot" => false
       case _ => throw new MpecException(s"the metric is '$metric', but must be cosine or dot")
     }
-    val left =
-      new Side(first._1, first._2, if (second.isEmpty) "the DataFrame" else "the left DataFrame")
-    val right = second.fold(left) { case (df, options) =>
-      new Side(df, options, "the right DataFrame")
-    }
+    val sides = sidesOf(first +: second.toSeq, cluster)
+    val (left, right) = (sides.head, sides.last)
+    val pairs = exclude.map(new Pairs(_, left.ids, right.ids))
     if (isCosine) Seq(left, right).foreach(_.requireDirections())
-    val columns = Seq("left_id" -> left.idType, "right_id" -> right.idType, "score" -> DoubleType)
+    val columns =
+      Seq("left_id" -> left.ids.dataType, "right_id" -> right.ids.dataType, "score" -> DoubleType)
     if (left.count == 0 || right.count == 0)
       FrameWriter.frame(left.rows.context.emptyRDD[Row], columns: _*)
     else if (left.width != right.width)
@@ -47,10 +47,27 @@ object Similarity {
       )
     else {
       val problem = Problem(left.operand, right.operand.transpose)
-      val layout = SimilarCost.Layout(problem, kept, cluster, left.valueBytes.max(right.valueBytes))
+      val layout = SimilarCost.Layout(
+        problem,
+        kept,
+        cluster,
+        left.valueBytes.max(right.valueBytes),
+        pairs.fold(SimilarCost.NoneOmitted)(_.size(cluster))
+      )
       val task =
-        ScoringTask(isCosine, second.isEmpty, kept, left.idType, right.idType, layout.packing)
-      val pairings = new Pairings(dealt(left, layout.leftParts), dealt(right, layout.rightParts))
+        ScoringTask(
+          isCosine,
+          second.isEmpty,
+          kept,
+          left.ids.dataType,
+          right.ids.dataType,
+          layout.packing
+        )
+      val pairings = new Pairings(
+        dealt(left, layout.leftParts, byId = pairs.isDefined),
+        dealt(right, layout.rightParts, byId = pairs.isDefined),
+        pairs.map(_.dealt(layout.leftParts, layout.rightParts))
+      )
       val scored =
         FrameWriter.frame(pairings.flatMap((task.run _).tupled), columns :+ ("row" -> LongType): _*)
       val merged = kept.topK.filter(_ => layout.rightParts > 1).fold(scored) { most =>
@@ -62,40 +79,72 @@ object Similarity {
     }
   }
 
-  /** A row goes where its hash says, so that the order in which it arrives changes nothing. */
-  private def dealt(side: Side, parts: Int): RDD[Array[Byte]] = {
+  private[similar] def partOf(code: Long, parts: Int): Int =
+    if (parts == 1) 0 else ((Hashing.mix(0, code) >>> 32) * parts >>> 32).toInt
+
+  private def sidesOf(inputs: Seq[Input], cluster: Cluster): Seq[Side] = {
+    val named = inputs.zip(
+      if (inputs.size == 1) Seq("the DataFrame")
+      else Seq("the left DataFrame", "the right DataFrame")
+    )
+    val tables = named.flatMap { case ((df, options), name) => EntryTable.of(df, options, name) }
+    if (tables.isEmpty) named.map { case ((df, options), name) => Side.of(df, options, name) }
+    else if (tables.size == inputs.size) EntryRows(tables, cluster)
+    else
+      throw new MpecException(
+        "one side is a table of entries and the other has vectors: give both in one form"
+      )
+  }
+
+  /** A row goes where its hash says, so that the order in which it arrives changes nothing.
+    *
+    * @param byId whether it must meet the pairs that name it
+    */
+  private def dealt(side: Side, parts: Int, byId: Boolean): RDD[Array[Byte]] = {
     val atOnce = (DealtBytes / side.rowBytes).toInt.max(1)
     val addressed = side.rows.mapPartitions(_.grouped(atOnce).flatMap { rows =>
-      rows.groupBy(row => Hashing.bucket(row.key, parts)).iterator.flatMap { case (part, own) =>
-        RowBatches.encode(own.iterator).map(part -> _)
+      rows.groupBy(row => partOf(if (byId) row.code else row.key, parts)).iterator.flatMap {
+        case (part, own) =>
+          RowBatches.encode(own.iterator).map(part -> _)
       }
     })
     BlockShuffle.forAnyHost(addressed, parts)
   }
 }
 
-/** A task for each pair of partitions, with the batches of both. */
-private final class Pairings(left: RDD[Array[Byte]], right: RDD[Array[Byte]])
-    extends RDD[(Iterator[Array[Byte]], Iterator[Array[Byte]])](
+/** A task for each pair of partitions, with the batches of both and the pairs that it leaves out. */
+private final class Pairings(
+    left: RDD[Array[Byte]],
+    right: RDD[Array[Byte]],
+    pairs: Option[RDD[Array[Long]]]
+) extends RDD[Pairings.Inputs](
       left.context,
-      Seq(new Pairings.Factor(left, right.getNumPartitions), new Pairings.Factor(right, 1))
+      Seq(new Pairings.Factor(left, right.getNumPartitions), new Pairings.Factor(right, 1)) ++ pairs
+        .map(new OneToOneDependency(_))
     ) {
 
   protected def getPartitions: Array[Partition] =
-    for (first <- left.partitions; second <- right.partitions)
-      yield new Pairings.Pair(first.index * right.getNumPartitions + second.index, first, second)
+    for (first <- left.partitions; second <- right.partitions) yield {
+      val index = first.index * right.getNumPartitions + second.index
+      new Pairings.Pair(index, first, second, pairs.map(_.partitions(index)))
+    }
 
-  def compute(
-      split: Partition,
-      context: TaskContext
-  ): Iterator[(Iterator[Array[Byte]], Iterator[Array[Byte]])] = {
+  def compute(split: Partition, context: TaskContext): Iterator[Pairings.Inputs] = {
     val pair = split.asInstanceOf[Pairings.Pair]
-    Iterator(left.iterator(pair.first, context) -> right.iterator(pair.second, context))
+    val omitted = pairs.iterator.flatMap(_.iterator(pair.omitted.get, context))
+    Iterator((left.iterator(pair.first, context), right.iterator(pair.second, context), omitted))
   }
 }
 
 private object Pairings {
-  final class Pair(val index: Int, val first: Partition, val second: Partition) extends Partition
+  type Inputs = (Iterator[Array[Byte]], Iterator[Array[Byte]], Iterator[Array[Long]])
+
+  final class Pair(
+      val index: Int,
+      val first: Partition,
+      val second: Partition,
+      val omitted: Option[Partition]
+  ) extends Partition
 
   final class Factor(side: RDD[Array[Byte]], repeats: Int) extends NarrowDependency(side) {
     def getParents(task: Int): Seq[Int] = Seq(task / repeats % rdd.getNumPartitions)

@@ -1,10 +1,15 @@
 package mpec.sparse
 
+import scala.collection.mutable
+
 import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, MatrixEntry}
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.CatalystTypeConverters.createToScalaConverter
+import org.apache.spark.sql.types.{DataType, DoubleType, LongType}
+import org.apache.spark.sql.{DataFrame, Row}
 
-import mpec.convert.EntrySource
-import mpec.cost.{BlockSize, Cluster, Problem}
+import mpec.convert.{EntrySource, EntryTable, FrameWriter}
+import mpec.cost.{BlockSize, Cluster, EntriesCost, Problem}
 import mpec.util.{Numbering, Tallies}
 
 /** @param products the scalar products: the sum over inner indices of their two degrees' product
@@ -17,29 +22,41 @@ final case class EntryEstimate(products: Double, entries: Double)
   * Left rows and right columns are hashed into strips, and each pair of strips is one task. So no
   * product is shuffled, and a hub's products are spread over all tasks.
   */
-final class EntryProduct(left: EntrySource, right: EntrySource, cluster: Cluster) {
+final class EntryProduct private (left: Lines, right: Lines, cluster: Cluster) {
   import EntryProduct._
 
-  Problem(left.describe((1, 1)), right.describe((1, 1)))
+  private def strips(side: Lines): Int = EntriesCost.strips(side.count.toDouble, cluster)
 
-  private def strips(side: EntrySource): Int = {
-    val forMemory = side.count * BytesPerEntry / (HeapShare * cluster.heapBytes / cluster.cores)
-    math.ceil(forMemory.max(math.sqrt(2.0 * cluster.slots))).toInt
+  /** `(row, col, value)`, under the factors' own ids. */
+  def toFrame: DataFrame = {
+    val kinds = Seq(left, right).map(_.names.map(_.dataType))
+    val rows = labelled(left).cartesian(labelled(right)).flatMap {
+      case ((lefts, rowIds), (rights, colIds)) =>
+        val (row, col) = (naming(kinds.head, rowIds), naming(kinds.last, colIds))
+        new StripProduct(lefts, rights).entries.map(cell =>
+          Row(row(cell.i), col(cell.j), cell.value)
+        )
+    }
+    val types = kinds.map(_.getOrElse(LongType))
+    FrameWriter.frame(rows, "row" -> types.head, "col" -> types.last, "value" -> DoubleType)
   }
 
-  def entries: RDD[MatrixEntry] = tasks(left.entries, strips(left)).flatMap(_.entries)
+  private def labelled(side: Lines): RDD[(Array[Long], mutable.LongMap[Any])] = {
+    val dealt = Strips(side.entries, strips(side))
+    side.names.fold(dealt.map((_, mutable.LongMap.empty[Any])))(names =>
+      dealt.zip(names.byStrip(strips(side)))
+    )
+  }
 
-  /** Only the blocks that an entry falls in. */
-  def toBlocks: BlockMatrix =
-    EntrySource
-      .Known(entries, left.numRows, right.numCols, estimate.entries.toLong)
-      .toBlocks((BlockSize.MllibDefault, BlockSize.MllibDefault), cluster)
+  private def entries: RDD[MatrixEntry] = tasks(left.entries, strips(left)).flatMap(_.entries)
 
   /** Degrees give the products exactly. A sample of rows shows how many of them share a cell. */
   def estimate: EntryEstimate = {
     val parts = strips(left) + strips(right)
-    val byInner = Strips(left.transpose.entries, parts).zip(Strips(right.entries, parts))
-    val products = Tallies.of(byInner)(_.map(degreeProducts).toArray).flatten.map(_.toDouble).sum
+    def byInner(side: Lines) =
+      Strips(side.entries.map(cell => MatrixEntry(cell.j, cell.i, cell.value)), parts)
+    val degrees = Tallies.of(byInner(left).zip(byInner(right)))(_.map(degreeProducts).toArray)
+    val products = degrees.flatten.map(_.toDouble).sum
     val oneIn = (products / SampledProducts).min(left.count / SampledEntries).max(1).toInt
     val sampled = tasks(
       left.entries.filter(entry => Strips.of(~entry.i, oneIn) == 0),
@@ -56,15 +73,44 @@ final class EntryProduct(left: EntrySource, right: EntrySource, cluster: Cluster
 
   private def tasks(rows: RDD[MatrixEntry], parts: Int): RDD[StripProduct] =
     Strips(rows, parts)
-      .cartesian(Strips(right.transpose.entries, strips(right)))
+      .cartesian(Strips(right.entries, strips(right)))
       .map(pair => new StripProduct(pair._1, pair._2))
 }
 
-private object EntryProduct {
-  private val BytesPerEntry = 100.0
-  private val HeapShare = 0.25
+private[mpec] object EntryProduct {
   private val SampledProducts = 2e6
   private val SampledEntries = 2e4
+
+  def ofMatrices(left: EntrySource, right: EntrySource, cluster: Cluster): EntryProduct = {
+    Problem(left.describe((1, 1)), right.describe((1, 1)))
+    new EntryProduct(Lines.rowsOf(left), Lines.rowsOf(right.transpose), cluster)
+  }
+
+  def ofTables(
+      tables: (EntryTable, EntryTable),
+      transposed: (Boolean, Boolean),
+      cluster: Cluster
+  ): EntryProduct = {
+    val (left, right) = tables
+    (if (transposed._1) left.rowIds else left.colIds).requireLike(
+      if (transposed._2) right.colIds else right.rowIds
+    )
+    new EntryProduct(Lines.of(left, transposed._1), Lines.of(right, !transposed._2), cluster)
+  }
+
+  /** Only the blocks that an entry falls in. */
+  def toBlocks(left: EntrySource, right: EntrySource, cluster: Cluster): BlockMatrix = {
+    val product = ofMatrices(left, right, cluster)
+    EntrySource
+      .Known(product.entries, left.numRows, right.numCols, product.estimate.entries.toLong)
+      .toBlocks((BlockSize.MllibDefault, BlockSize.MllibDefault), cluster)
+  }
+
+  private def naming(kind: Option[DataType], ids: mutable.LongMap[Any]): Long => Any =
+    kind.map(createToScalaConverter).fold[Long => Any](code => code) { convert =>
+      val converted = ids.mapValuesNow(convert)
+      converted(_)
+    }
 
   private def degreeProducts(strips: (Array[Long], Array[Long])): Long = {
     val inners = new Numbering

@@ -7,7 +7,7 @@ import org.apache.spark.mllib.linalg.distributed.MatrixEntry
 import org.apache.spark.rdd.RDD
 
 /** Entries dealt to partitions by a hash of their row, as flat (row, column, value bits) triples. */
-private[sparse] object Strips {
+private[mpec] object Strips {
   private val BatchEntries = 1 << 19
 
   def apply(entries: RDD[MatrixEntry], parts: Int): RDD[Array[Long]] = {

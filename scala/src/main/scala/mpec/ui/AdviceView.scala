@@ -12,7 +12,7 @@ import mpec.messages.{
 import mpec.plan.{Advice, Explanation, Plan}
 import mpec.query.QuerySummary
 import mpec.rules.{Finding, Severity}
-import mpec.util.Units.{bytes, compact, range, seconds}
+import mpec.util.Units.{bytes, range, seconds, whole}
 
 /** What a notebook and the tab show of one piece of advice. */
 object AdviceView {
@@ -55,8 +55,8 @@ object AdviceView {
     val rows = named.filter(longest).map { case (name, stage) =>
       Seq(
         name,
-        cell(stage.tasks, compact),
-        cell(stage.rows, compact),
+        cell(stage.tasks, whole),
+        cell(stage.rows, whole),
         cell(stage.seconds, seconds)
       ) ++
         Seq(stage.shuffleBytes, stage.spillBytes, stage.peakBytes).map(cell(_, bytes))
@@ -113,7 +113,9 @@ object AdviceView {
   private def byBlockSize(explained: Explanation): Seq[PagePart] = {
     import explained.plans.{current, problem}
     val isOfUse =
-      !explained.advisor.call.isTuned && problem.kept.isEmpty && !problem.isTooSparseForBlocks
+      !explained.advisor.call.isTuned && explained.advisor.call
+        .only(problem)
+        .isEmpty && !problem.isTooSparseForBlocks
     if (!isOfUse || explained.byBlockSize.size < 2) Nil
     else {
       val asItIs =

@@ -32,6 +32,7 @@ private[ui] object Figure {
 
   def shortened(words: String, room: Double): String = {
     val most = (room / LetterWidth).toInt
-    if (words.length <= most) words else words.take(most - 3) + "..."
+    if (words.length <= most) words
+    else words.take((most - 3) / 2) + "..." + words.takeRight((most - 2) / 2)
   }
 }

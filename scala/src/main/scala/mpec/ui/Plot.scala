@@ -14,9 +14,10 @@ private[ui] object Plot {
 
   def apply(plot: PlotPart): Elem = {
     val all = plot.series.flatMap(_.points)
-    val bottom = if (plot.series.exists(_.labels.nonEmpty)) 330.0 else 190.0
+    val (bottom, forLabels) =
+      if (plot.series.exists(_.labels.nonEmpty)) (340.0, LineHeight) else (190.0, 0.0)
     val across = new Ruler(plot.log, all.map(_._1), left, right)
-    val up = new Ruler(plot.log, all.map(_._2), bottom, top)
+    val up = new Ruler(plot.log, all.map(_._2), bottom - forLabels, top)
     def placed(series: SeriesFields) = series.points.map(point => (across(point._1), up(point._2)))
     def rule(path: String) = <path d={path} stroke="#8884"></path>
     val grid = across.ticks.flatMap { tick =>
@@ -82,7 +83,7 @@ private[ui] object Plot {
       val (after, before) = (x + 8, x - 8 - LetterWidth * words.length)
       val tries =
         for (
-          down <- Seq(-2, 10, -11, 19, -20);
+          down <- Seq(-2, 10, -11, 20, -20);
           start <- Seq(after, before, after.min(Width - LetterWidth * words.length - 1))
         ) yield (start, down)
       taken ++ tries.map(at => Spot(at._1, y + at._2, words)).find { spot =>

@@ -12,7 +12,7 @@ object RunView {
 
   def verdict(run: AnalysedRun): VerdictPart =
     VerdictPart(
-      s"${run.verdict} ${run.upshot}",
+      s"${run.verdict} ${run.upshot}".trim,
       run.findings.headOption.fold(Severity.Info.name)(_.severity)
     )
 
@@ -69,12 +69,11 @@ object RunView {
         stage.totals.slotMs.toDouble / (stage.endMs - stage.startMs).max(1)
       )
     )
-    plot(
-      "Executor use over time",
-      "seconds",
-      "task slots",
-      line("held", held),
-      line("running tasks", used)
-    )
+    val (room, running) = (line("held", held), line("running tasks", used))
+    // A task's time includes its way to and from the executor, so the sum can pass the slots.
+    val capped = running.points.zip(room.points).map { case ((at, tasks), (_, slots)) =>
+      (at, if (slots > 0) tasks.min(slots) else tasks)
+    }
+    plot("Executor use over time", "seconds", "task slots", room, running.copy(points = capped))
   }
 }

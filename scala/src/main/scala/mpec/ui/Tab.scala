@@ -116,15 +116,23 @@ object Tab {
       () => Json.render(board.state.toJson)
     )
 
-  /** @param more what the listener found, that no analysis of the log can */
-  def whole(run: AnalysedRun, more: Seq[FindingFields]): WorkDetail = {
-    val all = (run.findings ++ more.filterNot(found => run.findings.exists(_.id == found.id)))
-      .sortBy(found => rankOf(found.severity))
-    val shown = run.copy(
-      findings = all,
-      upshot = if (run.findings.isEmpty && all.nonEmpty) "" else run.upshot
+  /** @param more what the listener found, that no analysis of the log can
+    * @param details a forecast of a failure knew its table and its size, so its fix is the better one
+    */
+  def whole(run: AnalysedRun, more: Seq[FindingFields], details: Seq[WorkDetail]): WorkDetail = {
+    val forecast =
+      details.flatMap(_.parts).flatMap(_.finding).filter(_.severity != Severity.Info.name)
+    val own = run.findings.filterNot(found =>
+      forecast.exists(each => each.id == found.id && each.severity == Severity.Error.name)
     )
-    WorkDetail(Whole._1, Whole._2, RunView.verdict(shown), RunView.body(shown))
+    val all = (own ++ more.filterNot(found => own.exists(_.id == found.id))).sortBy(found =>
+      rankOf(found.severity)
+    )
+    val stillLeads = all.headOption == run.findings.headOption && (forecast.isEmpty || all.exists(
+      _.severity != Severity.Info.name
+    ))
+    val verdict = RunView.verdict(if (stillLeads) run else run.copy(upshot = ""))
+    WorkDetail(Whole._1, Whole._2, verdict, RunView.body(run.copy(findings = all)))
   }
 
   private def of(state: Board.State): Tab = {

@@ -37,10 +37,12 @@ object Units {
   def short(value: Double): String =
     new java.math.BigDecimal(value, new java.math.MathContext(3)).stripTrailingZeros.toPlainString
 
+  def whole(value: Double): String = format("%,.0f", value)
+
   def percent(share: Double): String = format("%.0f%%", share * 100)
 
   def count(value: Double, noun: String): String =
-    s"${format("%,.0f", value)} $noun${if (math.round(value) == 1) "" else "s"}"
+    s"${whole(value)} $noun${if (math.round(value) == 1) "" else "s"}"
 
   /** An estimate, to three figures: more would claim too much. */
   def roughly(value: Double, noun: String): String =

@@ -20,8 +20,13 @@ object IndirectCall {
   private val Covariance =
     (_: Language).pick("mpec.gram(df, center=True)", "Mpec.gram(df, center = true)")
   private val Eigenvectors = (_: String) + ", then its leading eigenvectors"
+  private val Components = (language: Language) =>
+    language.pick(
+      "from mpec.ml import PCA, in place of pyspark.ml.feature's",
+      Eigenvectors(Covariance(language))
+    )
   private val TopK = (_: Language).pick(
-    "mpec.similar(model.userFactors, model.itemFactors, metric=\"dot\", top_k=10)",
+    "mpec.similar(model.userFactors, model.itemFactors, metric=\"dot\", top_k=10), with exclude= for the pairs already seen",
     "Mpec.similar(model.userFactors, Some(model.itemFactors), metric = \"dot\", topK = Some(10))"
   )
 
@@ -29,7 +34,7 @@ object IndirectCall {
     IndirectCall(
       "PCA",
       "feature.PCA.fit(",
-      Covariance.andThen(Eigenvectors),
+      Components,
       Some(_.pcaDriverBytes)
     )
   val Svd: IndirectCall = IndirectCall(
@@ -42,9 +47,9 @@ object IndirectCall {
     "RowMatrix.columnSimilarities",
     "RowMatrix.columnSimilarities",
     _.pick(
-      "mpec.similar(columns, top_k=10)",
-      "Mpec.similar(columns, topK = Some(10))"
-    ) + ", on a DataFrame of the columns",
+      "mpec.similar(mpec.Frame(entries, entries=[\"col\", \"row\", \"value\"]), top_k=10)",
+      "Mpec.similarRows(Mpec.frame(entries, FrameOptions(entries = Seq(\"col\", \"row\", \"value\"))))"
+    ),
     None
   )
   val Als: IndirectCall =

@@ -10,15 +10,27 @@ final case class IndirectFacts(
     call: IndirectCall,
     width: Option[Double],
     cluster: Cluster,
-    language: Language = Language.Python
+    language: Language = Language.Python,
+    isSparse: Boolean = false
 ) {
   val cost: Option[RowMatrixCost] = width.map(RowMatrixCost(_))
 
+  /** Past its limit for a Gram matrix, MLlib's PCA iterates instead, on dense rows only. */
+  private val iterates =
+    call.title == IndirectCall.Pca.title && width.exists(_ > RowMatrixCost.MostColumns)
+
   def driverNeed: Option[Double] =
-    for (known <- cost; need <- call.driverBytes)
+    for (known <- cost if !iterates; need <- call.driverBytes)
       yield need(known) + Heap.overhead(cluster.driverHeapBytes)
 
-  def shortfalls: Seq[String] = cost.toSeq.flatMap { known =>
+  def shortfalls: Seq[String] =
+    if (iterates)
+      Seq(s"MLlib refuses sparse vectors of more than ${RowMatrixCost.MostColumns} columns").filter(
+        _ => isSparse
+      )
+    else ofWhole
+
+  private def ofWhole: Seq[String] = cost.toSeq.flatMap { known =>
     val executor = cluster.cores * known.taskBytes + Heap.overhead(cluster.heapBytes)
     val sumsGram = call.driverBytes.isDefined
     driverNeed

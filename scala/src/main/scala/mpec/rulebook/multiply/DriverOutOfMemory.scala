@@ -5,6 +5,10 @@ import mpec.rules.{Finding, Remedy, Rule, Severity}
 import mpec.util.Units.{GiB, bytes, count, memorySetting}
 
 object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
+
+  /** What the driver's machine is taken to have beside the heap. */
+  private val PythonBytes = 8 * GiB
+
   override protected val repeats: Set[String] = MultiplyFacts.Hopeless
 
   def check(facts: MultiplyFacts): Option[Finding] = when(applies(facts)) {
@@ -39,15 +43,22 @@ object DriverOutOfMemory extends Rule[MultiplyFacts]("driver-out-of-memory") {
     facts.driverIsTheLimit && (facts.advisor.occasion.isCollected || !facts.executorIsTheLimit)
 
   private def fetchedInParts(facts: MultiplyFacts): Seq[Remedy] = {
-    import facts.call
-    val fetch = "mpec.to_numpy(product)"
-    if (!call.isPython) Seq(Remedy("product.blocks.toLocalIterator in place of toLocalMatrix()"))
-    else
-      Seq(
-        Remedy(
-          s"$fetch in place of toLocalMatrix()",
-          code = Some(s"${call.code(call.multiply)}\narray = $fetch")
-        )
-      )
+    import facts.{call, cluster, problem}
+    val (fetch, size) = ("mpec.to_numpy(product)", 8.0 * problem.m.length * problem.n.length)
+    val written = Remedy(
+      call.language.pick(
+        "mpec.to_dataframe",
+        "Mpec.toDataFrame"
+      ) + "(product).write in place of toLocalMatrix()"
+    )
+    val code = s"${call.code(call.multiply)}\narray = $fetch"
+    val fetched = Remedy(
+      s"$fetch in place of toLocalMatrix()",
+      code = Some(code),
+      note = s"which takes ${bytes(size)} in Python"
+    )
+    Seq(fetched).filter(_ =>
+      call.isPython && size <= PythonBytes.max(cluster.driverHeapBytes)
+    ) :+ written
   }
 }

@@ -15,7 +15,7 @@ object FasterPlan extends Rule[MultiplyFacts]("faster-plan") {
     faster.headOption.map { best =>
       finding(
         Severity.ofWaste(ways.savedSeconds),
-        s"${facts.problem} can run about ${number(ways.gainOf(best))} times faster",
+        s"${facts.problem} can run about ${number(current.seconds / best.seconds)} times faster",
         s"as it is, it shuffles ${bytes(current.demand.shuffleBytes)} and takes about ${seconds(current.seconds)}",
         faster.map(ways.remedy): _*
       ).costing(ways.savedSeconds)

@@ -31,14 +31,14 @@ object ResultTooLarge extends Rule[MultiplyFacts]("result-too-large") {
     else {
       val ten = Kept(Some(10), None)
       val time = seconds(facts.advisor.pricer.similar(problem.copy(kept = Some(ten)), ten).seconds)
-      val best = call.copy(keywords = "").similar(ten).stripSuffix(")") +
-        call.language.pick(", metric=\"dot\")", ", metric = \"dot\")")
-      Seq(
-        Remedy(s"keep each row's best by $best on DataFrames of vectors", note = s"about $time"),
-        if (facts.ways.isDoomed)
-          unkept.copy(change = s"write ${call.multiply} out, and do not cache it")
-        else unkept
-      )
+      val best =
+        Remedy(s"keep each row's best by ${call.similar(ten, isDot = true)}", note = s"about $time")
+      val written = unkept.copy(change = s"write ${call.multiply} out, and do not cache it")
+      // A Gram product pairs columns, which `similar` does not.
+      Seq(best).filter(_ => call.frame.isEmpty) :+ (if (
+                                                      facts.ways.isDoomed && facts.plans.tuned.fits
+                                                    ) written
+                                                    else unkept)
     }
   }
 }

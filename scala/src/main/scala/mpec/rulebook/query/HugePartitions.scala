@@ -23,7 +23,7 @@ object HugePartitions extends Rule[QueryForecast]("partitions-too-large") {
         Remedy(
           s"df.repartition($wanted)",
           code = Some(s"df = df.repartition($wanted)"),
-          note = "before either"
+          note = "if you cache or fetch it"
         )
       )
     }

@@ -38,7 +38,7 @@ final class Lack(holding: Holding, val forecast: QueryForecast) {
     val (need, limit) = (bytes(worst.bytes), bytes(worst.limit))
     worst.place match {
       case Place.Result => s"$need goes to the driver, and the limit is $limit"
-      case Place.Fixed => s"it takes $need, and Spark allows $limit"
+      case Place.Fixed => s"as Spark builds it, it takes $need, and Spark allows $limit"
       case Place.Python => s"a Python worker needs $need, and may have $limit"
       case Place.Driver => s"the driver needs $need, and its heap is $limit"
       case Place.Executor => s"an executor needs $need, and its heap is $limit"

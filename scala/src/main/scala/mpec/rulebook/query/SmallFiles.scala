@@ -37,7 +37,9 @@ object SmallFilesWritten extends Rule[QueryForecast]("small-files-written") {
   def check(forecast: QueryForecast): Option[Finding] = {
     import forecast.{files, query}
     val total = query.root.output.rows * query.root.output.packedBytes
-    when(query.action == Action.Write && SmallFiles.are(files, total)) {
+    // Tiny tasks leave tiny files, and fewer of them mend both.
+    def isOfTinyTasks = query.folders.isEmpty && TinyTasks.check(forecast).isDefined
+    when(query.action == Action.Write && SmallFiles.are(files, total) && !isOfTinyTasks) {
       val fix = query.folders match {
         case Some(folders) if SmallFiles.are(folders.count, total) =>
           Remedy(

@@ -18,11 +18,13 @@ object TinyTasks extends Rule[QueryForecast]("too-many-partitions") {
       )
       (forecast.priced(work) - forecast.priced(perTask)) * tasks.slowestSlot
     }
+    def overhead(stage: Stage) =
+      forecast.priced(stage.alone) - forecast.priced(stage.onDriver) - useful(stage)
     val wasteful = forecast.stages.filter { stage =>
       stage.pipeline.tasks.count >= LeastTasks.max(20 * slots) && !stage.pipeline.steps.exists(
         _.op.isInstanceOf[Op.Files]
       ) &&
-      forecast.priced(stage.alone) - useful(stage) >= LeastSeconds.max(2 * useful(stage))
+      overhead(stage) >= LeastSeconds.max(2 * useful(stage))
     }
     wasteful.sortBy(-_.pipeline.tasks.count).headOption.map { stage =>
       // Tasks of about a second each, in whole waves.
@@ -35,7 +37,7 @@ object TinyTasks extends Rule[QueryForecast]("too-many-partitions") {
         s"each gives about ${roughly(stage.pipeline.rows / stage.pipeline.tasks.count, "row")}, and takes longer to start than to run",
         if (conf.nonEmpty) Remedy.set(conf)
         else Remedy(s"make $wanted partitions, or call .coalesce($wanted)")
-      ).costing(forecast.priced(stage.alone) - useful(stage))
+      ).costing(overhead(stage))
     }
   }
 }

@@ -9,7 +9,7 @@ object Spill extends PressureRule("spill", "tasks spill to disk") {
   private val BytesPerMs = 50e3
 
   protected def againstMemory(work: Usage): Option[String] =
-    Some("none is needed for so little; more partitions would end it")
+    Some("none is needed for so little")
       .filter(_ => lostMs(work.metrics) < (0.02 * work.metrics.runMs).max(500))
 
   protected def lostMs(metrics: Metrics): Double = metrics.spilledBytes / BytesPerMs

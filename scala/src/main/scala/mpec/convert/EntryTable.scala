@@ -1,0 +1,112 @@
+package mpec.convert
+
+import org.apache.spark.mllib.linalg.distributed.MatrixEntry
+import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.DataFrame
+
+import mpec.MpecException
+import mpec.cost.{BlockSize, Operand, Skew, Storage}
+
+/** An entry under the codes of its ids, with the ids that are not their own codes. */
+final case class NamedEntry(entry: MatrixEntry, rowName: Any, colName: Any)
+
+/** A table of (row, column, value) whose ids are names, and give the matrix no shape. */
+final class EntryTable private (df: DataFrame, cells: FrameLayout.Cells, name: String) {
+  val rowIds: IdColumn = IdColumn(cells.row, name)
+  val colIds: IdColumn = IdColumn(cells.col, name)
+
+  def isNumbered: Boolean = cells.areNumbered
+
+  private lazy val scan = {
+    val read = EntryTable.read(df, cells, rowIds, colIds)
+    val found = Scan(read, RecordFormat.NamedEntries, name, !Repeatability.of(df, read).rows)(
+      EntryTable.tally
+    )
+    val (all, nulls) = (found.tallies.map(_(0)).sum, found.tallies.map(_(1)).sum)
+    if (nulls > 0)
+      throw new MpecException(
+        s"$name has nulls in $nulls of its $all entries: fill or drop them first"
+      )
+    found
+  }
+
+  def count: Long = scan.tallies.map(_(0)).sum
+
+  /** The same at every read. A null that turns up later fails its task at the end. */
+  def records: RDD[NamedEntry] = scan.records.filter(_ != null)
+
+  /** Its distinct ids, and how unevenly its entries lie over them. It reads the table twice. */
+  lazy val operand: Operand = {
+    def degrees(ids: IdColumn) = {
+      val sums = Seq("count(*)", "sum(double(`count`))", "sum(double(`count`) * (`count` - 1))")
+      val found =
+        df.selectExpr(s"${ids.codeSql} code").groupBy("code").count().selectExpr(sums: _*).head()
+      if (found.getLong(0) == 0) throw new MpecException(s"$name is empty: it has no entries")
+      val (lines, entries) = (found.getLong(0), found.getDouble(1))
+      (lines, entries, (found.getDouble(2) * lines / entries / entries).max(1))
+    }
+    val ((rows, entries, ofRows), (cols, _, ofCols)) = (degrees(rowIds), degrees(colIds))
+    Operand
+      .ofShape(
+        rows,
+        cols,
+        (BlockSize.MllibDefault, BlockSize.MllibDefault),
+        df.sparkSession.sparkContext.defaultParallelism,
+        (entries / rows / cols).min(1)
+      )
+      .copy(storage = Storage.Uncached)
+      .withSkew(Skew(ofRows, ofCols))
+  }
+}
+
+object EntryTable {
+
+  /** None for a DataFrame that holds rows, or nothing that mpec can tell. */
+  def of(df: DataFrame, options: FrameOptions, name: String): Option[EntryTable] =
+    FrameLayout.of(df.schema, options).toOption.collect { case cells: FrameLayout.Cells =>
+      new EntryTable(df, cells, name)
+    }
+
+  /** Both factors, if both are such tables with no stated shape. One that is both is read once. */
+  def both(terms: Seq[Multiplicand]): Option[(EntryTable, EntryTable)] = {
+    val frames = terms.flatMap(term => MatrixLike.frameOf(term.matrix)).filter(_._2.shape.isEmpty)
+    val names =
+      if (frames.distinct.size == 1) Seq("the DataFrame")
+      else Seq("the left DataFrame", "the right DataFrame")
+    val tables =
+      frames.distinct.zip(names).flatMap { case ((df, options), name) => of(df, options, name) }
+    if (frames.size == 2 && tables.size == frames.distinct.size) Some((tables.head, tables.last))
+    else None
+  }
+
+  private def read(
+      df: DataFrame,
+      cells: FrameLayout.Cells,
+      rows: IdColumn,
+      cols: IdColumn
+  ): RDD[NamedEntry] = {
+    val names = Seq(cells.row, cells.col).map(FrameReader.quoted)
+    df.selectExpr(Seq(rows.codeSql, cols.codeSql, cells.valueSql) ++ names: _*)
+      .queryExecution
+      .toRdd
+      .map { row =>
+        if (row.isNullAt(0) || row.isNullAt(1) || row.isNullAt(2)) null
+        else
+          NamedEntry(
+            MatrixEntry(row.getLong(0), row.getLong(1), row.getDouble(2)),
+            rows.nameIn(row, 3),
+            cols.nameIn(row, 4)
+          )
+      }
+  }
+
+  /** Entries, and nulls. */
+  private def tally(entries: Iterator[NamedEntry]): Array[Long] = {
+    val fields = Array(0L, 0L)
+    entries.foreach { entry =>
+      fields(0) += 1
+      if (entry == null) fields(1) += 1
+    }
+    fields
+  }
+}
