@@ -124,12 +124,12 @@ def by_self_join(ratings: DataFrame) -> DataFrame:
 
 def item_to_item(scale: float, rounds: int) -> str:
     count, draw = int(5_000_000 * scale), np.random.default_rng(2)
+    drawn = count + count // 10
+    cells = np.unique(draw.integers(0, count // 20, drawn) * 10_000 + popular(draw, 10_000, drawn))
+    users, items = np.divmod(draw.permutation(cells)[:count], 10_000)
+    stars = draw.integers(1, 6, count).astype(float)
     ratings = cached(
-        {
-            "item": np.char.add("item ", popular(draw, 10_000, count).astype(str)),
-            "user": draw.integers(0, count // 20, count),
-            "stars": draw.integers(1, 6, count).astype(float),
-        }
+        {"item": np.char.add("item ", items.astype(str)), "user": users, "stars": stars}
     )
 
     def jobs(table: DataFrame) -> list[Callable[[], Any]]:
@@ -187,9 +187,10 @@ def dense_pca(scale: float, rounds: int) -> str:
     (projecting,), _ = race(
         3, lambda: mpec.project(df, ours).write.format("noop").mode("append").save()
     )
+    projected = against(projecting, mpec.advise(df, ours, output="scores"))
     return (
         f"{against(own, mpec.advise(df, pca=COMPONENTS))}; Spark's {its:.1f} s; {its / own:.1f}x; "
-        f"components within {apart:.0e}; project {against(projecting, mpec.advise(df, ours, output='scores'))}"
+        f"components within {apart:.0e}; project {projected}"
     )
 
 

@@ -71,7 +71,7 @@ def test_the_solver_meets_its_tolerance_on_any_spectrum(size, rank, count, decay
     matrix = basis * values @ basis.T
     found = krylov.leading(lambda vectors: matrix @ vectors, size, count, min(count + 8, size))
     assert found.error <= krylov.TOLERANCE
-    np.testing.assert_allclose(found.values, values[:count], rtol=1e-4, atol=1e-11)
+    np.testing.assert_allclose(found.values, values[:count], rtol=1e-3, atol=1e-11)
     np.testing.assert_allclose(found.vectors.T @ found.vectors, np.eye(count), atol=1e-9)
 
 

@@ -14,8 +14,11 @@ from numpy.typing import NDArray
 
 Numbers = NDArray[np.float64]
 
-TOLERANCE = 1e-4
+TOLERANCE = 1e-3
 MOST_PASSES = 200
+
+# Where the values stand apart, a few more passes give far more digits.
+_AIM, _PASSES_FOR_AIM = 1e-6, 12
 
 # An eigenvalue below this share of the largest counts as that large, since rounding hides it.
 _LEAST_SHARE = 1e-8
@@ -41,7 +44,7 @@ def leading(times: Callable[[Numbers], Numbers], size: int, count: int, block: i
     basis, images = (np.empty((size, room), order="F") for _ in range(2))
     projected, used = np.empty((room, room)), 0
     fresh = np.random.default_rng(0).standard_normal((size, block))
-    for _ in range(MOST_PASSES):
+    for done in range(1, MOST_PASSES + 1):
         fresh = _orthonormal(fresh, basis[:, :used])[:, : room - used]
         if not fresh.size:
             break
@@ -54,9 +57,9 @@ def leading(times: Callable[[Numbers], Numbers], size: int, count: int, block: i
         residuals = images[:, :used] @ mixes[:, :block] - vectors * values[:block]
         scales = np.maximum(values[:block], max(_LEAST_SHARE * values[0], np.finfo(float).tiny))
         errors = np.linalg.norm(residuals, axis=0) / scales
-        if errors[:count].max() <= TOLERANCE:
+        if errors[:count].max() <= (TOLERANCE if done >= _PASSES_FOR_AIM else _AIM):
             break
-        fresh = residuals[:, errors > TOLERANCE / 10]
+        fresh = residuals[:, errors > _AIM]
         if used + fresh.shape[1] > room and room < size:
             kept = min(room // 2, room - block)
             for each in (basis, images):
@@ -67,7 +70,7 @@ def leading(times: Callable[[Numbers], Numbers], size: int, count: int, block: i
 
 def _orthonormal(vectors: Numbers, basis: Numbers) -> Numbers:
     """What `vectors` add to `basis`. The second round mends the first one's rounding."""
-    vectors = vectors / np.linalg.norm(vectors, axis=0)
+    vectors = np.asarray(vectors / np.linalg.norm(vectors, axis=0))
     for _ in range(2):
         vectors = vectors - basis @ (basis.T @ vectors)
         squares, mixes = np.linalg.eigh(vectors.T @ vectors)

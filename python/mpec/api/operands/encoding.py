@@ -131,7 +131,7 @@ def _describe(operand: Any, options: Mapping[str, Any], file: Path | None) -> Ma
         return {"local": {"shape": shape, "density": density, "file": str(file) if file else None}}
     raise MpecError(
         f"a {type(operand).__name__} is no matrix: give a BlockMatrix, an IndexedRowMatrix, "
-        "a RowMatrix, a CoordinateMatrix, a NumPy, SciPy or Spark local matrix, or a Spark DataFrame"
+        "a RowMatrix, a CoordinateMatrix, a NumPy, SciPy or Spark local matrix, or a DataFrame"
     )
 
 

@@ -233,7 +233,7 @@ object Mpec {
       EntryProduct.toBlocks(sides(0), sides(1), planning.cluster)
     }
     rowGram(operands, request, center = false).getOrElse {
-      if (request.fold(operands.areVerySparse)(_.operator == EntriesCost.name)) entriesInBlocks
+      if (request.fold(operands.areVerySparse)(_.operator == EntriesCost.Name)) entriesInBlocks
       else if (factors.size > 2) multiplier.chain(matrices)
       else multiplier.multiply(matrices(0), matrices(1), request)
     }

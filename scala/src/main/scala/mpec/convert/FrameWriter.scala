@@ -4,6 +4,8 @@ import org.apache.spark.ml.linalg.{SQLDataTypes, Vector, Vectors}
 import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, MatrixEntry}
 import org.apache.spark.mllib.linalg.{DenseMatrix, Matrix, SparseMatrix}
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.mpecshim.SqlInternals
 import org.apache.spark.sql.types.{DataType, DoubleType, LongType, StructField, StructType}
 import org.apache.spark.sql.{DataFrame, Row, SparkSession}
 
@@ -81,8 +83,13 @@ object FrameWriter {
       }
   }
 
-  def frame(rows: RDD[Row], columns: (String, DataType)*): DataFrame = {
-    val fields = columns.map { case (name, kind) => StructField(name, kind, nullable = false) }
-    SparkSession.builder().getOrCreate().createDataFrame(rows, StructType(fields))
-  }
+  def frame(rows: RDD[Row], columns: (String, DataType)*): DataFrame =
+    SparkSession.builder().getOrCreate().createDataFrame(rows, schemaOf(columns))
+
+  /** For values as Spark holds them, which need no conversion. */
+  def internalFrame(rows: RDD[InternalRow], columns: (String, DataType)*): DataFrame =
+    SqlInternals.frameOf(SparkSession.builder().getOrCreate(), rows, schemaOf(columns))
+
+  private def schemaOf(columns: Seq[(String, DataType)]) =
+    StructType(columns.map { case (name, kind) => StructField(name, kind, nullable = false) })
 }

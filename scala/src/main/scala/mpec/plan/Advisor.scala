@@ -94,11 +94,11 @@ final case class Advisor(
   private def tunedPlan(problem: Problem): Plan =
     call
       .only(problem)
-      .orElse(Some(EntriesCost).filter(_ => problem.isTooSparseForBlocks && !call.hasBlocks))
+      .orElse(Some(EntriesCost()).filter(_ => problem.isTooSparseForBlocks && !call.hasBlocks))
       .fold(inBlocks(problem))(pricer.call(problem, _))
 
   /** Of `Mpec.multiplyEntries`. */
-  def entries(problem: Problem): Plan = forecast(problem, pricer.call(problem, EntriesCost))
+  def entries(problem: Problem): Plan = forecast(problem, pricer.call(problem, EntriesCost()))
 
   /** `Mpec.multiply` does not know what will be done with its product. */
   private def inBlocks(problem: Problem): Plan =

@@ -49,7 +49,7 @@ final case class Call(
 
   def of(cost: CallCost): String = cost match {
     case search: SimilarCost.Search => similar(search.kept)
-    case EntriesCost => multiplyEntries
+    case _: EntriesCost => multiplyEntries
     case PcaCost(components) => s"mpec.ml.PCA(k=$components)"
     case _ => named(cost.name, cost.name, Seq("a", "b"))
   }

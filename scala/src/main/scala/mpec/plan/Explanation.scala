@@ -37,8 +37,8 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
           problem.kept.isDefined
         )
       case None
-          if problem.isTooSparseForBlocks && (!call.isTuned || tuned.operator == EntriesCost.name) =>
-        Seq(own(EntriesCost, advisor.entries(problem)), asItIs)
+          if problem.isTooSparseForBlocks && (!call.isTuned || tuned.operator == EntriesCost.Name) =>
+        Seq(own(EntriesCost(), advisor.entries(problem)), asItIs)
       case None if call.isTuned => Seq(multiplied, asItIs.copy(label = "plain MLlib"))
       case None => Seq(asItIs, multiplied)
     }

@@ -41,7 +41,7 @@ final class LiveAdvisor(
       case (Some(_), Some(search: SimilarCost.Search)) =>
         Some(search.copy(gathersRows = tables.isDefined))
       case (Some(wanted), _) => Some(SimilarCost.Search(wanted, gathersRows = tables.isDefined))
-      case (None, other) => other.orElse(tables.map(_ => EntriesCost))
+      case (None, other) => other.orElse(tables.map(_ => EntriesCost(hasNames = true)))
     }
     val hasBlocks = sides.exists(_.matrix.isInstanceOf[MatrixLike.Blocks])
     val advisor = found.copy(

@@ -17,7 +17,7 @@ import mpec.util.{Numbering, Tallies}
 /** Gathers tables of entries into sparse rows. One shuffle numbers the columns, the same for every
   * table, and a second brings each row together.
   */
-private object EntryRows {
+private[similar] object EntryRows {
 
   def apply(tables: Seq[EntryTable], cluster: Cluster): Seq[Side] = {
     tables.head.colIds.requireLike(tables.last.colIds)

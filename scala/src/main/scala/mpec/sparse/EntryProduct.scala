@@ -1,12 +1,9 @@
 package mpec.sparse
 
-import scala.collection.mutable
-
 import org.apache.spark.mllib.linalg.distributed.{BlockMatrix, MatrixEntry}
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.catalyst.CatalystTypeConverters.createToScalaConverter
 import org.apache.spark.sql.types.{DataType, DoubleType, LongType}
-import org.apache.spark.sql.{DataFrame, Row}
+import org.apache.spark.sql.DataFrame
 
 import mpec.convert.{EntrySource, EntryTable, FrameWriter}
 import mpec.cost.{BlockSize, Cluster, EntriesCost, Problem}
@@ -29,23 +26,23 @@ final class EntryProduct private (left: Lines, right: Lines, cluster: Cluster) {
 
   /** `(row, col, value)`, under the factors' own ids. */
   def toFrame: DataFrame = {
-    val kinds = Seq(left, right).map(_.names.map(_.dataType))
     val rows = labelled(left).cartesian(labelled(right)).flatMap {
       case ((lefts, rowIds), (rights, colIds)) =>
-        val (row, col) = (naming(kinds.head, rowIds), naming(kinds.last, colIds))
-        new StripProduct(lefts, rights).entries.map(cell =>
-          Row(row(cell.i), col(cell.j), cell.value)
-        )
+        new StripProduct(lefts, rights).rows(rowIds, colIds)
     }
-    val types = kinds.map(_.getOrElse(LongType))
-    FrameWriter.frame(rows, "row" -> types.head, "col" -> types.last, "value" -> DoubleType)
+    def kind(side: Lines) = side.names.fold[DataType](LongType)(_.dataType)
+    FrameWriter.internalFrame(
+      rows,
+      "row" -> kind(left),
+      "col" -> kind(right),
+      "value" -> DoubleType
+    )
   }
 
-  private def labelled(side: Lines): RDD[(Array[Long], mutable.LongMap[Any])] = {
+  /** Each strip, with the id of each code in it. */
+  private def labelled(side: Lines): RDD[(Array[Long], Long => Any)] = {
     val dealt = Strips(side.entries, strips(side))
-    side.names.fold(dealt.map((_, mutable.LongMap.empty[Any])))(names =>
-      dealt.zip(names.byStrip(strips(side)))
-    )
+    side.names.fold(dealt.map((_, OwnCode)))(names => dealt.zip(names.byStrip(strips(side))))
   }
 
   private def entries: RDD[MatrixEntry] = tasks(left.entries, strips(left)).flatMap(_.entries)
@@ -80,6 +77,7 @@ final class EntryProduct private (left: Lines, right: Lines, cluster: Cluster) {
 private[mpec] object EntryProduct {
   private val SampledProducts = 2e6
   private val SampledEntries = 2e4
+  private val OwnCode: Long => Any = code => code
 
   def ofMatrices(left: EntrySource, right: EntrySource, cluster: Cluster): EntryProduct = {
     Problem(left.describe((1, 1)), right.describe((1, 1)))
@@ -105,12 +103,6 @@ private[mpec] object EntryProduct {
       .Known(product.entries, left.numRows, right.numCols, product.estimate.entries.toLong)
       .toBlocks((BlockSize.MllibDefault, BlockSize.MllibDefault), cluster)
   }
-
-  private def naming(kind: Option[DataType], ids: mutable.LongMap[Any]): Long => Any =
-    kind.map(createToScalaConverter).fold[Long => Any](code => code) { convert =>
-      val converted = ids.mapValuesNow(convert)
-      converted(_)
-    }
 
   private def degreeProducts(strips: (Array[Long], Array[Long])): Long = {
     val inners = new Numbering

@@ -1,15 +1,18 @@
 package mpec.sparse
 
-import java.io.{ByteArrayInputStream, ByteArrayOutputStream, ObjectInputStream, ObjectOutputStream}
+import java.io.{ByteArrayOutputStream, DataOutputStream}
+import java.nio.ByteBuffer
 
 import scala.collection.mutable
 
 import org.apache.spark.rdd.RDD
+import org.apache.spark.sql.catalyst.expressions.{GenericInternalRow, UnsafeProjection, UnsafeRow}
 import org.apache.spark.sql.catalyst.util.TypeUtils
 import org.apache.spark.sql.types.DataType
 
 import mpec.MpecException
 import mpec.blocks.BlockShuffle
+import mpec.util.Numbering
 
 /** The ids behind some codes. They go to the strips of their codes, so no result needs a join.
   *
@@ -17,52 +20,66 @@ import mpec.blocks.BlockShuffle
   */
 private[mpec] final class Names(named: RDD[(Long, Any)], val dataType: DataType) {
 
-  /** One table for each strip. */
-  def byStrip(parts: Int): RDD[mutable.LongMap[Any]] = {
+  /** For each strip, the id of each code in it. */
+  def byStrip(parts: Int): RDD[Long => Any] = {
     val kind = dataType
     val batches = named.mapPartitions { arriving =>
       Iterator.continually(arriving).takeWhile(_.hasNext).flatMap { _ =>
-        val table = new Names.Table(kind)
-        while (table.ids.size < Names.BatchIds && arriving.hasNext) table.add(arriving.next())
-        table.ids.toVector.groupBy(each => Strips.of(each._1, parts)).iterator.map {
-          case (part, own) => part -> Names.encode(own)
-        }
+        val table = new NameTable(kind)
+        while (table.size < Names.BatchIds && arriving.hasNext)
+          (table.add _).tupled(arriving.next())
+        table.encoded(parts)
       }
     }
     BlockShuffle.forAnyHost(batches, parts).mapPartitions { arriving =>
-      val table = new Names.Table(kind)
-      arriving.flatMap(Names.decode).foreach(table.add)
-      Iterator(table.ids)
+      val table = new NameTable(kind)
+      arriving.foreach(table.addEncoded)
+      Iterator(table.idOf _)
     }
   }
 }
 
 private object Names {
-  val BatchIds: Int = 1 << 17
+  val BatchIds: Int = 1 << 16
+}
 
-  final class Table(kind: DataType) {
-    private val order = TypeUtils.getInterpretedOrdering(kind)
-    val ids: mutable.LongMap[Any] = mutable.LongMap.empty
+private final class NameTable(kind: DataType) {
+  private val order = TypeUtils.getInterpretedOrdering(kind)
+  private val codes = new Numbering
+  private val ids = mutable.ArrayBuffer.empty[Any]
 
-    def add(named: (Long, Any)): Unit =
-      if (!order.equiv(ids.getOrElseUpdate(named._1, named._2), named._2))
-        throw new MpecException(
-          s"the ids ${ids(named._1)} and ${named._2} have one hash: number the ids first"
-        )
+  def size: Int = codes.size
+  def idOf(code: Long): Any = ids(codes.find(code))
+
+  def add(code: Long, id: Any): Unit = {
+    val at = codes.add(code)
+    if (at == ids.size) ids += id
+    else if (!order.equiv(ids(at), id))
+      throw new MpecException(s"the ids ${ids(at)} and $id have one hash: number the ids first")
   }
 
-  def encode(named: Seq[(Long, Any)]): Array[Byte] = {
-    val bytes = new ByteArrayOutputStream
-    val out = new ObjectOutputStream(bytes)
-    out.writeObject(named.map(_._1).toArray)
-    out.writeObject(named.map(_._2).toArray[Any])
-    out.close()
-    bytes.toByteArray
+  /** For each strip: each code, and its id as a row in Spark's own format. */
+  def encoded(parts: Int): Iterator[(Int, Array[Byte])] = {
+    val (toRow, strips) =
+      (UnsafeProjection.create(Array(kind)), Array.fill(parts)(new ByteArrayOutputStream))
+    val outs = strips.map(new DataOutputStream(_))
+    for (at <- ids.indices) {
+      val (out, row) =
+        (outs(Strips.of(codes.key(at), parts)), toRow(new GenericInternalRow(Array(ids(at)))))
+      out.writeLong(codes.key(at))
+      out.writeInt(row.getSizeInBytes)
+      out.write(row.getBytes)
+    }
+    strips.indices.iterator.filter(strips(_).size > 0).map(part => part -> strips(part).toByteArray)
   }
 
-  def decode(batch: Array[Byte]): Iterator[(Long, Any)] = {
-    val in = new ObjectInputStream(new ByteArrayInputStream(batch))
-    val codes = in.readObject().asInstanceOf[Array[Long]]
-    codes.iterator.zip(in.readObject().asInstanceOf[Array[Any]].iterator)
+  def addEncoded(batch: Array[Byte]): Unit = {
+    val (in, row) = (ByteBuffer.wrap(batch), new UnsafeRow(1))
+    while (in.hasRemaining) {
+      val (code, bytes) = (in.getLong(), new Array[Byte](in.getInt()))
+      in.get(bytes)
+      row.pointTo(bytes, bytes.length)
+      add(code, row.get(0, kind))
+    }
   }
 }

@@ -1,6 +1,8 @@
 package mpec.sparse
 
 import org.apache.spark.mllib.linalg.distributed.MatrixEntry
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow
 
 import mpec.util.{Cancellation, Numbering}
 
@@ -9,7 +11,7 @@ import mpec.util.{Cancellation, Numbering}
   * @param right the right matrix's entries, transposed
   */
 private final class StripProduct(left: Array[Long], right: Array[Long]) {
-  private val (rows, inners, cols) = (new Numbering, new Numbering, new Numbering)
+  private val (lines, inners, cols) = (new Numbering, new Numbering, new Numbering)
 
   private val colOf = Strips.numbers(right, 0)(cols.add)
   private val (rightStarts, rightEntries) =
@@ -17,8 +19,8 @@ private final class StripProduct(left: Array[Long], right: Array[Long]) {
   private val innerOf = Strips.numbers(left, 1)(inners.find)
   private val (leftStarts, leftEntries) = {
     val rowOf = new Array[Int](innerOf.length)
-    for (at <- rowOf.indices) rowOf(at) = if (innerOf(at) < 0) -1 else rows.add(left(3 * at))
-    Numbering.group(rowOf, rows.size)
+    for (at <- rowOf.indices) rowOf(at) = if (innerOf(at) < 0) -1 else lines.add(left(3 * at))
+    Numbering.group(rowOf, lines.size)
   }
 
   private val sums = new Array[Double](cols.size)
@@ -30,11 +32,23 @@ private final class StripProduct(left: Array[Long], right: Array[Long]) {
     .map(inner => (rightStarts(inner + 1) - rightStarts(inner)).toLong)
     .sum
 
-  def entries: Iterator[MatrixEntry] = Iterator.range(0, rows.size).flatMap { row =>
+  def entries: Iterator[MatrixEntry] = Iterator.range(0, lines.size).flatMap { row =>
     Cancellation.check()
     Iterator.tabulate(accumulate(row))(at =>
-      MatrixEntry(rows.key(row), cols.key(touched(at)), sums(touched(at)))
+      MatrixEntry(lines.key(row), cols.key(touched(at)), sums(touched(at)))
     )
+  }
+
+  /** `(row, col, value)` as Spark holds them. Each id is looked up once. */
+  def rows(rowId: Long => Any, colId: Long => Any): Iterator[InternalRow] = {
+    val colIds = Array.tabulate[Any](cols.size)(col => colId(cols.key(col)))
+    Iterator.range(0, lines.size).flatMap { row =>
+      Cancellation.check()
+      val id = rowId(lines.key(row))
+      Iterator.tabulate(accumulate(row))(at =>
+        new GenericInternalRow(Array[Any](id, colIds(touched(at)), sums(touched(at))))
+      )
+    }
   }
 
   /** Returns how many columns the row touches. */

@@ -13,7 +13,7 @@ import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd
 import org.apache.spark.sql.execution.{ColumnarRule, QueryExecution, SparkPlan}
 import org.apache.spark.sql.internal.{SQLConf, SessionState}
 import org.apache.spark.sql.types.{StructField, StructType}
-import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
+import org.apache.spark.sql.{DataFrame, SparkSession, SparkSessionExtensions}
 import org.apache.spark.storage.mpecshim.BlockLocks
 
 /** Spark SQL's private API. Its plan nodes gain fields from release to release, so mpec reads them
@@ -47,6 +47,9 @@ object SqlInternals {
         .map(change.applyOrElse(_, (same: Any) => same.asInstanceOf[AnyRef]))
         .toArray
     )
+
+  def frameOf(session: SparkSession, rows: RDD[InternalRow], schema: StructType): DataFrame =
+    classic(session).internalCreateDataFrame(rows, schema, false)
 
   /** A leaf that gives these rows under these columns' ids. */
   def scanOf(session: SparkSession, output: Seq[Attribute], rows: RDD[InternalRow]): SparkPlan = {
