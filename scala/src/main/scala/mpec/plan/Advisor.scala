@@ -70,7 +70,7 @@ final case class Advisor(
     val findings = rules.onMultiply(plans, this)
     val passes = call.asked.collect {
       case _: PcaCost if !PcaCost.isExact(problem.n.length.toDouble, cluster) =>
-        s"It takes ${PcaCost.UsualPasses} passes: fewer if the components stand out, and up to four times as many if none does."
+        s"It takes ${PcaCost.UsualPasses} passes: fewer if the components stand out, and many more if none does."
     }
     val passing = problem.kept.filter(_.topK.isEmpty).map(_ => "Few scores pass the threshold.")
     Advice(
