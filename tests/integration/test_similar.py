@@ -107,7 +107,7 @@ def test_advice_spots_a_cross_join_and_sizes_a_pca(spark):
     assert "vector-cross-join" not in finding_ids(mpec.advise(df.join(other, df.id == other.other)))
     wide = spark.range(10).selectExpr("id", "array_repeat(id / 2, 15000) v")
     (pca,) = [each for each in mpec.advise(wide).findings if each.id == "pca-driver-memory"]
-    assert pca.severity == "warning" and "needs 14 GiB on the driver" in pca.message
+    assert pca.severity == "warning" and "the driver needs 14 GiB" in pca.message
 
 
 @settings(max_examples=6)

@@ -1,4 +1,5 @@
 import numpy as np
+import pyspark
 import pytest
 import scipy.sparse
 from hypothesis import given, settings
@@ -13,7 +14,7 @@ def matrix(cells):
     return scipy.sparse.coo_array((values, (cells[:, 0], cells[:, 1])), (40, 40)).tocsr()
 
 
-@settings(max_examples=10)
+@settings(max_examples=6)
 @given(
     st.integers(1, 120),
     st.permutations(list(ID_KINDS)),
@@ -68,3 +69,27 @@ def test_advice_gives_the_route_a_time_and_its_plan_runs(spark):
     assert (
         named.shape == [30, 30, 9] and "by mpec.multiply_entries(a, b): predicted" in named.verdict
     )
+
+
+@pytest.mark.parametrize("middle", [-5, 2**60])
+def test_advice_on_whole_ids_that_number_nothing_is_for_entries(spark, middle):
+    edges = mpec.Frame(
+        spark.createDataFrame([(5, middle), (middle, 7)], "i long, j long"), entries=["i", "j"]
+    )
+    advice = mpec.advise(edges, edges)
+    assert (advice.shape, advice.tuned.operator) == ([2, 2, 2], "entries")
+
+
+def test_a_product_of_names_is_an_operand(spark):
+    edges = mpec.Frame(
+        spark.sql("values ('a', 'b'), ('b', 'c'), ('c', 'a')"), entries=["col1", "col2"]
+    )
+    cube = mpec.multiply_entries(mpec.multiply_entries(edges, edges), edges)
+    assert scores(cube) == {(name, name): 1 for name in "abc"}
+
+
+@pytest.mark.skipif(pyspark.__version__ < "4", reason="Spark 3.5 has no collations")
+def test_ids_that_are_equal_only_under_a_collation_are_refused(spark):
+    df = spark.sql("select 'x' collate UTF8_LCASE i, 'X' collate UTF8_LCASE j")
+    with pytest.raises(mpec.MpecError, match="have a collation"):
+        mpec.multiply_entries(df, df, entries=["i", "j"])

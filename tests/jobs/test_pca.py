@@ -147,4 +147,6 @@ def test_the_findings_import_fits_what_spark_refuses(spark):
     assert fit(df, 2, names["PCA"]).explainedVariance.toArray().sum() == pytest.approx(1)
     advice = mpec.advise(df, pca=2)
     assert "pca-driver-memory" not in ids(advice) and "mpec.project" in finding.fix
-    assert advice.tuned.fits and "by mpec.ml.PCA(k=2): predicted" in advice.verdict
+    assert advice.tuned.fits and advice.verdict.startswith("3x70000 by mpec.ml.PCA(k=2): predicted")
+    with pytest.raises(mpec.MpecError, match="only 70000 values"):
+        mpec.advise(df, pca=WIDE + 1)

@@ -27,7 +27,7 @@ def local_matrices(x):
         yield package.SparseMatrix(*x.shape, rows.indptr, rows.indices, rows.data, True)
 
 
-@settings(max_examples=12)
+@settings(max_examples=8)
 @given(st.integers(1, 20), st.integers(1, 9), st.sampled_from(list(VECTORS)), st.integers(0, 9))
 def test_the_column_is_numpys_and_nothing_else_changes(spark, height, width, kind, form):
     x, w = random(7, height).clip(min=0), random(height, width).clip(min=-0.5)

@@ -131,7 +131,7 @@ def test_advice_prices_the_table_and_the_pairs(spark):
     ratings = spark.range(600).selectExpr(
         "concat('item', id % 30) item", "concat('u', id % 200) user", "1.0 stars"
     )
-    advice = mpec.advise(mpec.Frame(ratings, entries=["item", "user", "stars"]), top_k=10)
+    advice = mpec.advise(mpec.Frame(ratings, entries=["item", "user", "stars"]), metric="dot")
     assert (advice.shape, advice.tuned.operator) == ([30, 200, 30], "similar")
     plain, less = (
         mpec.advise("1Mx64", "64x20k", top_k=10, exclude=pairs).tuned for pairs in (None, 10**9)

@@ -45,6 +45,7 @@ def advise(
     partition_by: str | Sequence[str] | None = None,
     budget: str | float | None = None,
     exclude: Any = None,
+    metric: str | None = None,
     pca: int | None = None,
     output: str | None = None,
     **columns: Any,
@@ -68,13 +69,14 @@ def advise(
         partition_by: the columns by which a write parts its files.
         budget: the time that samples and pilot runs of a query may take, such as "10s".
         exclude: the pairs that `similar` leaves out, or their number.
+        metric: that of `similar`, which changes no figure.
         pca: plan `mpec.ml.PCA` with this k, on `a` alone.
         output: plan `project(a, b)` into this column, not the whole product.
         **columns: which columns of a DataFrame hold its matrix, as in `Frame`.
     """
     splits = positive_int(splits, "splits")
     # As for `similar`, which keeps ten unless it is told otherwise.
-    is_bare = exclude is not None and top_k is None and threshold is None
+    is_bare = (exclude is not None or metric is not None) and top_k is None and threshold is None
     top_k = 10 if is_bare else top_k
     kept = kept_fields(top_k, threshold)
     if sum(each is not None for each in (kept, pca, output)) > 1:
@@ -92,7 +94,9 @@ def advise(
         raise MpecError("partition_by and budget describe one DataFrame, not a product")
     collected = b is not None and _is_collected(action, is_whole=kept is None)
     layout = {"block": block, "partitions": partitions, "density": density}
-    call = call_fields(transpose_a, transpose_b, **columns)
+    call = call_fields(
+        transpose_a, transpose_b, **columns, **({"metric": metric} if metric else {})
+    )
     call["excluded_pairs"] = None if exclude is None else _count_of(exclude)
     call["components"] = None if pca is None else positive_int(pca, "pca")
     call["projects"] = output is not None

@@ -12,10 +12,17 @@ final case class NamedEntry(entry: MatrixEntry, rowName: Any, colName: Any)
 
 /** A table of (row, column, value) whose ids are names, and give the matrix no shape. */
 final class EntryTable private (df: DataFrame, cells: FrameLayout.Cells, name: String) {
-  val rowIds: IdColumn = IdColumn(cells.row, name)
-  val colIds: IdColumn = IdColumn(cells.col, name)
+  val rowIds: IdColumn = IdColumn(cells.row, name).matchable
+  val colIds: IdColumn = IdColumn(cells.col, name).matchable
 
-  def isNumbered: Boolean = cells.areNumbered
+  def hasNames: Boolean = !cells.areNumbered
+
+  /** Whether its ids could be row and column numbers, which hashes and negative ones cannot. */
+  lazy val isMatrix: Boolean = !hasNames && {
+    val outside =
+      Seq(rowIds, colIds).map(ids => s"${ids.codeSql} not between 0 and ${Int.MaxValue}")
+    df.where(outside.mkString(" or ")).isEmpty
+  }
 
   private lazy val scan = {
     val read = EntryTable.read(df, cells, rowIds, colIds)

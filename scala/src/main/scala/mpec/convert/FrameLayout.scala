@@ -137,9 +137,12 @@ object FrameLayout {
     IdName.pattern.matcher(field.name).matches && !isList(field)
 
   private def cells(schema: StructType): Option[Cells] = {
+    val isOwnProduct = schema.fieldNames.toSeq == Seq("row", "col", "value")
     def called(pattern: scala.util.matching.Regex) =
       schema.find(field =>
-        isWhole(field) && pattern.pattern.matcher(field.name.toLowerCase(Locale.ROOT)).matches
+        (isWhole(field) || isOwnProduct) && pattern.pattern
+          .matcher(field.name.toLowerCase(Locale.ROOT))
+          .matches
       )
     for {
       row <- called(RowName) if schema.size == 3

@@ -32,6 +32,14 @@ final case class IdColumn(field: StructField, owner: String) {
   def nameIn(row: InternalRow, at: Int): Any =
     if (isWhole) null else InternalRow.copyValue(row.get(at, dataType))
 
+  /** Equal ids must have one code, which text under a collation does not. */
+  def matchable: IdColumn =
+    if (!dataType.catalogString.contains("string collate ")) this
+    else
+      throw new MpecException(
+        s"$this have a collation: make them plain strings first, with lower() to ignore case"
+      )
+
   def requireLike(other: IdColumn): Unit =
     if (!(isWhole && other.isWhole) && dataType.catalogString != other.dataType.catalogString)
       throw new MpecException(s"$this cannot be matched with $other: cast one of them")

@@ -1,16 +1,22 @@
 package mpec.cost
 
+import mpec.MpecException
+
 /** `mpec.ml.PCA`, priced on the Gram product of its rows. */
 final case class PcaCost(components: Int) extends CallCost {
   import PcaCost._
 
-  val name = "pca"
+  val name: String = Name
   val summary = "it sums the covariance or, where that is too large, multiplies by it in passes"
 
   def price(problem: Problem, work: Work): (Choice, Demand) = {
     import work.cluster
     val (rows, width) = (problem.right, problem.n.length.toDouble)
     val (values, tasks) = (rows.cells * rows.density, rows.partitions.toDouble)
+    if (components > width)
+      throw new MpecException(
+        s"k is $components, but the vectors have only ${problem.n.length} values"
+      )
     def pass() = work.stage(tasks, 0)
     def blas(flops: Double) = flops / cluster.kernel.gflops / 1e9
     for (_ <- 1 to 2)
@@ -47,6 +53,7 @@ final case class PcaCost(components: Int) extends CallCost {
 }
 
 object PcaCost {
+  val Name = "pca"
 
   /** A full eigendecomposition of more columns takes minutes. */
   private val MostExactColumns = 8192

@@ -36,7 +36,9 @@ final case class Call(
       kept.threshold.map(least =>
         language.pick(s"threshold=$least", s"threshold = Some($least)")
       ) ++
-      Seq(language.pick("metric=\"dot\"", "metric = \"dot\"")).filter(_ => isDot || !transposed._2)
+      Seq(language.pick("metric=\"dot\"", "metric = \"dot\"")).filter(_ =>
+        (isDot || !transposed._2) && !keywords.contains("metric=")
+      )
     named("similar", "similarRows", Seq(left, language.pick(right, s"Some($right)")) ++ wanted)
   }
 

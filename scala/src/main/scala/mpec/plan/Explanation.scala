@@ -40,7 +40,12 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
           if problem.isTooSparseForBlocks && (!call.isTuned || tuned.operator == EntriesCost.Name) =>
         Seq(own(EntriesCost(), advisor.entries(problem)), asItIs)
       case None if call.isTuned => Seq(multiplied, asItIs.copy(label = "plain MLlib"))
-      case None => Seq(asItIs, multiplied)
+      case None =>
+        val areThin =
+          problem.operands.forall(side => side.density * side.presentShare < Explanation.ThinBelow)
+        Seq(asItIs, multiplied) ++ Seq(EntriesCost())
+          .filter(_ => areThin)
+          .map(own(_, advisor.entries(problem)))
     }
   }
 
@@ -86,4 +91,10 @@ final class Explanation(val plans: Plans, val advisor: Advisor) {
     byBlockSize = byBlockSize.map(point => Seq(point._1, point._2)),
     heapBytes = advisor.cluster.heapBytes
   )
+}
+
+private object Explanation {
+
+  /** With so few entries, the route with no blocks is worth showing. */
+  val ThinBelow = 0.01
 }

@@ -1,6 +1,6 @@
 package mpec.plan
 
-import mpec.cost.Problem
+import mpec.cost.{PcaCost, Problem}
 import mpec.query.QuerySummary
 import mpec.rules.{Finding, Severity}
 import mpec.util.Units
@@ -69,7 +69,7 @@ object Verdict {
       route: Option[String],
       action: String = ""
   ): String =
-    s"$problem${route.fold("")(" by " + _)}: " +
+    s"${if (plan.operator == PcaCost.Name) problem.right else problem}${route.fold("")(" by " + _)}: " +
       (if (plan.fits) s"predicted ${Units.range(plan.seconds, plan.secondsRange)}$action, fits"
        else s"it needs ${Units.bytes(plan.peakBytes)} an executor, and does not fit")
 

@@ -35,13 +35,14 @@ final class LiveAdvisor(
     val sides = Seq(left, right)
     val tables = EntryTable
       .both(sides)
-      .filter(found => kept.isDefined || !found._1.isNumbered || !found._2.isNumbered)
+      .filter(found => kept.isDefined || !found._1.isMatrix || !found._2.isMatrix)
     val (problem, found) = tables.fold(posed(left, right, exact, kept))(ofTables(_, sides, kept))
     val asked = (kept, call.asked) match {
       case (Some(_), Some(search: SimilarCost.Search)) =>
         Some(search.copy(gathersRows = tables.isDefined))
       case (Some(wanted), _) => Some(SimilarCost.Search(wanted, gathersRows = tables.isDefined))
-      case (None, other) => other.orElse(tables.map(_ => EntriesCost(hasNames = true)))
+      case (None, other) =>
+        other.orElse(tables.map(both => EntriesCost(both._1.hasNames || both._2.hasNames)))
     }
     val hasBlocks = sides.exists(_.matrix.isInstanceOf[MatrixLike.Blocks])
     val advisor = found.copy(

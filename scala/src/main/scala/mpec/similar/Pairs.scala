@@ -25,7 +25,7 @@ private final class Pairs(df: DataFrame, left: IdColumn, right: IdColumn) {
     val renamed = df.toDF("left", "right")
     val columns =
       for (((own, original), wanted) <- renamed.schema.zip(df.schema).zip(Seq(left, right))) yield {
-        IdColumn(original, "exclude").requireLike(wanted)
+        IdColumn(original, "exclude").matchable.requireLike(wanted)
         IdColumn(own, "exclude").codeSql
       }
     renamed
