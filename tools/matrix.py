@@ -21,11 +21,12 @@ FEW_TESTS = (
     *(f"integration/test_{name}.py" for name in ("advise", "modes", "operands", "operators")),
     *(f"queries/test_{name}.py" for name in ("auto", "estimates")),
     "integration/test_applications.py::test_the_jar_alone_advises_once_and_keeps_history",
-    "report/test_tab.py::test_the_tab_shows_what_the_log_says",
+    "report/test_tab.py::test_the_tab_shows_what_the_log_says_and_a_history_server_too",
     "safety/test_surroundings.py::test_the_jar_for_the_other_scala_says_so_and_does_nothing",
 )
 TESTS = (
     *FEW_TESTS,
+    "jobs",
     *(f"integration/test_{name}.py" for name in ("similar", "recomputation", "examples")),
     "integration/test_stand_in.py"
     "::test_executors_get_fresh_matrices_past_the_driver_and_move_only_what_they_lack",

@@ -32,7 +32,12 @@ def case(mark, *values):
     ("name", "shape", "sizes", "options"),
     [
         case(mends("block-size-mismatch"), (8, 9, 7), (4, 3), {}),
-        case(mends("too-few-tasks"), (300, 8000, 300), (1024, 1024), {}),
+        case(
+            mends("too-few-tasks"),
+            (300, 30_000, 300),
+            (1024, 1024),
+            {"cluster": mpec.Cluster(1, 4, "4g", local=True)},
+        ),
         case(mends("faster-plan"), (1000, 1000, 1000), (100, 100), {}),
         case(mends("multiply-out-of-memory"), (1900, 1900, 1900), (100, 100), {"cluster": SMALL}),
         case(

@@ -20,6 +20,7 @@ SCRIPT = "<script>alert(1)</script>"
 
 
 def table(page):
+    page.wait_for_selector("#mpec-work")
     return [row.split("\t") for row in page.locator("#mpec-work tbody tr").all_inner_texts()]
 
 
@@ -31,7 +32,7 @@ def assert_links_lead_somewhere(page):
         assert title in requests.get(next(each for each in links if kind in each), timeout=60).text
 
 
-def test_the_tab_shows_what_the_log_says_and_a_history_server_shows_it_again(page, tmp_path):
+def test_the_tab_shows_what_the_log_says_and_a_history_server_too(page, tmp_path):
     done, log, events = tmp_path / "done", tmp_path / "log", tmp_path / "events"
     events.mkdir()
     conf = {
