@@ -35,7 +35,7 @@ def main() -> None:
                 start = time.perf_counter()
                 page.goto(f"{url}/mpec/")
                 times.append(time.perf_counter() - start)
-            rows = page.locator("#mpec-multiplies tr").count() - 1
+            rows = page.locator("#mpec-work tbody tr").count()
     print(
         f"{rows} multiplies: first load {times[0]:.2f} s, median {statistics.median(times):.2f} s"
     )

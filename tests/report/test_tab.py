@@ -120,11 +120,18 @@ def test_the_example_notebook_in_a_running_jupyter(page, tmp_path):
         tab = page.context.browser.new_page(viewport={"width": 1250, "height": 6000})
         tab.set_default_timeout(90_000)
         tab.goto(f"{url}/notebooks/advice.ipynb")
-        tab.locator(".jp-Notebook-ExecutionIndicator[data-status=idle]").wait_for(state="attached")
-        tab.get_by_role("menuitem", name="Run", exact=True).click()
-        tab.get_by_text("Run All Cells", exact=True).click()
+        # The page calls itself idle before it has a kernel, and would drop the cells.
+        tab.get_by_text("Python 3 (ipykernel)").first.wait_for()
+        for _ in range(300):
+            kernels = requests.get(f"{url}/api/kernels", timeout=30).json()
+            if any(each["connections"] and each["execution_state"] == "idle" for each in kernels):
+                break
+            tab.wait_for_timeout(200)
+        for number, cell in enumerate(tab.locator(".jp-CodeCell").all(), 1):
+            cell.locator(".cm-content").press("Control+Enter")
+            cell.locator(".jp-InputPrompt").get_by_text(f"[{number}]:").wait_for()
         views = tab.locator(".jp-OutputArea .mpec")
-        views.nth(1).wait_for()
+        assert views.count() == 2, tab.locator(".jp-OutputArea").all_inner_texts()
         tab.screenshot(path=tmp_path / "notebook.png")
         for view in views.all():
             assert ". Fix: " in view.inner_text().splitlines()[0]
