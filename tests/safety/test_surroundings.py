@@ -3,11 +3,13 @@
 import shutil
 
 import pytest
+import requests
 
 from mpec.errors import MpecError
 from mpec.jvm.home import Home
 from mpec.jvm.installation import installed_jar
 from mpec.tuning.tuner import Tuner
+from servers import history_server
 from support import APPS, mpec_lines, recorded_runs, report, rounds, run, submit, tuned_file
 
 pytestmark = pytest.mark.slow
@@ -80,11 +82,17 @@ def test_a_home_that_never_answers_is_given_up(app):
     assert any("no answer in 15 s" in line for line in rounds(app)["silent"])
 
 
-def test_the_jar_for_the_other_scala_says_so_and_does_nothing():
+def test_the_jar_for_the_other_scala_says_so_and_does_nothing(tmp_path):
     (other,) = set(installed_jar().parent.glob("*.jar")) - {installed_jar()}
     entries = ["spark.extraListeners=mpec.MpecListener", "spark.plugins=mpec.MpecPlugin"]
+    entries += ["spark.eventLog.enabled=true", f"spark.eventLog.dir={tmp_path}"]
     conf = [word for entry in entries for word in ("--conf", entry)]
     process = submit("--jars", other, *conf, APPS / "wrong_jar.py")
     found = report(process)
     assert found["right"] and "use the jar that `mpec jar` prints" in found["error"]
     assert mpec_lines(process)[0] == f"{found['error']}; the job is unaffected"
+
+    with history_server(tmp_path, jar=other) as server:
+        (listed,) = requests.get(f"{server}/api/v1/applications", timeout=30).json()
+        jobs = requests.get(f"{server}/history/{listed['id']}/jobs/", timeout=120)
+    assert jobs.ok and "Completed Jobs" in jobs.text and "/mpec/" not in jobs.text
