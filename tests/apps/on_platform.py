@@ -28,7 +28,7 @@ report["imported"] = context.parallelize([0], 1).map(lambda _: "mpec" in sys.mod
 if sys.argv[2:]:
     mpec.findings()
     page = f"{sys.argv[2]}/proxy/{context.applicationId}"
-    report["tab"] = 'id="mpec-multiplies"' in requests.get(f"{page}/mpec/", timeout=60).text
+    report["tab"] = 'id="mpec-work"' in requests.get(f"{page}/mpec/", timeout=60).text
     report["multiplies"] = requests.get(f"{page}/mpec/json/", timeout=60).json()["multiply_count"]
     report["redirect"] = requests.get(
         f"{context.uiWebUrl}/api/v1/applications", allow_redirects=False, timeout=60

@@ -66,6 +66,7 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
   }
 
   def catchUp(): Unit = {
+    hastenClusterCheck()
     if (findingsPending.get) observe("check the stages")(_.checkRun())
     worker.await()
   }
@@ -123,7 +124,7 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
   }
 
   private def onApplicationEnd(event: SparkListenerApplicationEnd): Unit = {
-    if (checkPending.get) observe("check the executors")(_.checkCluster())
+    hastenClusterCheck()
     live.ended(event)
     findSession()
     ended = true
@@ -157,6 +158,9 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
       checkPending.set(false)
       current.checkCluster()
     }
+
+  private def hastenClusterCheck(): Unit =
+    if (checkPending.get) observe("check the executors")(_.checkCluster())
 
   private def observe(activity: String, delayMs: Long = 0)(body: Observer => Unit): Unit =
     worker.run(activity, delayMs)(enabled.foreach(body))
