@@ -80,7 +80,7 @@ def idle_executors(spark, fix):
 
 
 def executors_lost_to_memory(spark, fix):
-    rows = spark.range(0, 260_000, 1, 1).selectExpr("repeat(string(id % 10), 1000) body")
+    rows = spark.range(0, 500_000, 1, 1).selectExpr("repeat(string(id % 10), 1000) body")
     with contextlib.suppress(Exception):
         run(rows.selectExpr("size(collect_list(body))"))
 
