@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import requests
+from py4j.protocol import Py4JJavaError
 
 import mpec
 from host import multiplies_right, session
@@ -23,6 +24,12 @@ def run(name, **conf):
     with session(name, conf_for(name, **conf)) as spark:
         report[name] = {"right": multiplies_right(spark)}
 
+
+failing = {"plugins": "Neighbour$Failing", "extraListeners": "mpec.MpecListener"}
+try:
+    run("unstarted", **failing)
+except Py4JJavaError as error:
+    report["unstarted"] = error.java_exception.getMessage()
 
 listeners = "mpec.MpecListener,Neighbour,mpec.MpecListener"
 crowded = conf_for("crowded", plugins="Neighbour,mpec.MpecPlugin", extraListeners=listeners)

@@ -1,10 +1,16 @@
 import json
+import re
 import uuid
 
 import pytest
 
 from platforms import hadoop as servers
 from support import MPEC, QUICK_JVM, run
+
+# Spark's own, and rare: in client mode, YARN adds its filter to the UI while Jetty starts it.
+FILTER_RACE = re.compile(
+    r"ConcurrentModificationException(\n\tat .*){1,4}ServletHandler.initialize"
+)
 
 
 @pytest.fixture(scope="package")
@@ -24,7 +30,10 @@ class Client:
         self.environment = {**hadoop.client(folder, conf), "AWS_EC2_METADATA_DISABLED": "true"}
 
     def run(self, *command):
-        return run(command, cwd=self.folder, **self.environment)
+        process = run(command, cwd=self.folder, **self.environment)
+        if FILTER_RACE.search(process.stdout + process.stderr):
+            return run(command, cwd=self.folder, **self.environment)
+        return process
 
     def mpec(self, *words):
         return self.run(*MPEC, *words)

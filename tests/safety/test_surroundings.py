@@ -41,6 +41,11 @@ def app(classes, folder, mounting):
     return submit(*options, APPS / "hazards.py", folder, *damaged, prefix=mounting)
 
 
+def test_a_context_that_fails_to_start_gives_its_own_error_and_does_not_hang(app):
+    assert report(app)["unstarted"] == "the neighbour failed"
+    assert rounds(app)["unstarted"] == []
+
+
 def test_other_listeners_and_plugins_work_and_three_of_ours_act_as_one(app, folder):
     assert report(app)["crowded"] == {"right": True, "unseen jobs": 0, "plugins": 1}
     (record,) = recorded_runs(folder / "crowded")

@@ -36,6 +36,20 @@ public class Neighbour extends SparkListener implements SparkPlugin {
     };
   }
 
+  /** Fails the context late in its start, when the listeners have heard of the application. */
+  public static class Failing extends Neighbour {
+    @Override
+    public DriverPlugin driverPlugin() {
+      return new DriverPlugin() {
+        @Override
+        public void registerMetrics(String appId, PluginContext context) {
+          java.util.concurrent.locks.LockSupport.parkNanos(1_000_000_000);
+          throw new IllegalStateException("the neighbour failed");
+        }
+      };
+    }
+  }
+
   /** Holds up the queue that it shares with mpec. */
   public static class Slow extends SparkListener {
     @Override

@@ -26,6 +26,8 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
   @volatile private var ended = false
   @volatile private var sawMultiply = false
   @volatile private var session: Option[Session] = None
+  // Not `this`, which `observer` holds while it waits for a context that may never start.
+  private val sessionLock = new Object
 
   // The worker's own. Of two listeners on one context, only one gets an observer.
   private lazy val observer: Option[Observer] = {
@@ -135,7 +137,7 @@ final class Dispatcher extends Consumer[SparkListenerEvent] {
   }
 
   private def findSession(): Option[Session] = {
-    if (session.isEmpty) synchronized {
+    if (session.isEmpty) sessionLock.synchronized {
       for (sc <- Internals.activeContext if session.isEmpty) {
         live.configure(sc)
         session = Some(Session.of(sc))
