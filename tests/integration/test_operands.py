@@ -1,3 +1,5 @@
+import time
+
 import numpy as np
 import pytest
 import scipy.sparse
@@ -6,6 +8,7 @@ from pyspark.ml.linalg import Vectors
 from pyspark.mllib.linalg.distributed import BlockMatrix, CoordinateMatrix, IndexedRowMatrix
 
 import mpec
+from mpec.api.operands.encoding import java_matrix
 from support import blocks, dense_block, random
 
 A = random(7, 3) * (random(7, 3, seed=1) > -0.5)
@@ -89,3 +92,10 @@ def test_a_ragged_block_matrix_is_refused(spark):
     ragged = BlockMatrix(spark.sparkContext.parallelize(listed), 2, 2, 4, 2)
     with pytest.raises(mpec.MpecError, match=r"ragged: block \(0, 0\) is 1x2"):
         mpec.multiply(ragged, np.ones((2, 2)))
+
+
+def test_a_handle_in_the_jvm_outlives_its_python_matrix(spark):
+    handle = java_matrix(blocks(spark, A, 3, 2))
+    # Py4J frees objects in a thread that wakes once a second.
+    time.sleep(1.5)
+    assert handle.numRows() == len(A)

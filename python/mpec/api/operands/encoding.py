@@ -31,7 +31,9 @@ _LARGEST_LOCAL_VALUES = 2**31 - 16
 
 
 def java_matrix(matrix: Any) -> Any:
-    return matrix._java_matrix_wrapper._java_model
+    """A second handle, since PySpark frees its own as soon as the Python matrix is dropped."""
+    wrapper = matrix._java_matrix_wrapper
+    return getattr(wrapper._sc._jvm, "java.util.Objects").requireNonNull(wrapper._java_model)
 
 
 def reference(matrix: Any) -> JvmObject:
