@@ -9,6 +9,7 @@ from pyspark.sql import SparkSession, Window
 from pyspark.sql import functions as F
 
 import mpec
+from mpec.api.operands.encoding import java_matrix
 
 NAME = "<script>alert(1)</script>"
 spark = SparkSession.builder.appName(NAME).getOrCreate()
@@ -17,7 +18,7 @@ context.setLogLevel("INFO")
 context.setJobDescription(NAME)
 a = mpec.to_block_matrix(np.ones((1500, 1200)), block=100)
 b = a.transpose()
-a.multiply(b)._java_matrix_wrapper._java_model.blocks().count()
+java_matrix(a.multiply(b)).blocks().count()
 mpec.to_numpy(mpec.multiply(a, b))
 mpec.to_numpy(mpec.multiply(a, mpec.to_block_matrix(np.ones((1200, 50)), block=70)))
 named = spark.range(0, 1_500_000, 1, 2).selectExpr(f"rand(1) `{NAME}`")

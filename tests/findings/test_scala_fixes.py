@@ -1,5 +1,6 @@
 import pytest
 
+from mpec.api.operands.encoding import java_matrix
 from mpec.jvm.installation import find_java, installed_jar, spark_home
 from support import blocks, random, run
 
@@ -19,9 +20,7 @@ def codes(advice):
 def test_a_scala_caller_gets_scala_that_compiles(spark, tmp_path):
     jvm = spark._jvm
     api = jvm.mpec.Mpec
-    # A Python matrix takes its JVM twin with it.
-    kept = [blocks(spark, random(8, 8), size) for size in (4, 3)]
-    a, b = (each._java_matrix_wrapper._java_model for each in kept)
+    a, b = (java_matrix(blocks(spark, random(8, 8), size)) for size in (4, 3))
     df = spark.range(0, 6000, 1, 40).selectExpr("id", "id % 26 day")._jdf
     wide = spark.range(10**6).selectExpr("array_repeat(double(id), 5000) features")._jdf
     none, days = jvm.scala.Option.empty(), jvm.PythonUtils.toSeq(["day"])

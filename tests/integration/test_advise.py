@@ -8,6 +8,7 @@ from pyspark.ml.linalg import Vectors
 from pyspark.mllib.linalg.distributed import CoordinateMatrix, IndexedRowMatrix
 
 import mpec
+from mpec.api.operands.encoding import java_matrix
 from support import APPS, blocks, counting_jobs, ids, java_blocks, random, report, run
 
 CLUSTER = mpec.Cluster(executors=4, cores=8, memory="16g")
@@ -40,7 +41,7 @@ def test_tasks_and_shuffle_bytes_match_spark(spark, partitions, splits):
     a = blocks(spark, random(450, 330), 100, partitions=partitions).cache()
     b = blocks(spark, random(330, 270), 100).cache()
     plan = mpec.advise(a, b, splits=splits).current
-    java_a, java_b = (side._java_matrix_wrapper._java_model for side in (a, b))
+    java_a, java_b = java_matrix(a), java_matrix(b)
     with counting_jobs(spark) as jobs:
         java_a.multiply(java_b, splits).blocks().count()
 
